@@ -1,0 +1,114 @@
+package warc
+
+import (
+	"bufio"
+	"bytes"
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"sync"
+
+	"github.com/klauspost/compress"
+	"github.com/klauspost/compress/gzip"
+)
+
+// A Block is a record's block, or a part of it.
+type Block interface {
+	io.ReaderAt
+	Size() int64
+}
+
+const recordEnd = "\r\n\r\n"
+
+const (
+	fastLevel     = 1
+	thoroughLevel = 7
+	// Below this size the thorough level spends more on clearing its tables than on the block.
+	smallBlock = 2 << 10
+	sampleSize = 4 << 10
+)
+
+// An encoder is the memory that writing one record needs.
+type encoder struct {
+	head  bytes.Buffer
+	chunk [64 << 10]byte
+	out   *bufio.Writer // deflate writes a few hundred bytes at a time
+	gzips [gzip.BestCompression + 1]*gzip.Writer
+}
+
+var encoders = sync.Pool{New: func() any { return &encoder{out: bufio.NewWriterSize(nil, 64<<10)} }}
+
+// Write writes to w, as one gzip member, the record whose block is the parts
+// joined. It sets h.Length and h.BlockDigest; h needs its Type, ID and Date. The
+// parts are read twice, and never held whole. Calls may run at the same time.
+func Write(w io.Writer, h *Header, parts ...Block) error {
+	e := encoders.Get().(*encoder)
+	defer encoders.Put(e)
+	if err := e.write(w, h, parts); err != nil {
+		return fmt.Errorf("write %s record: %w", h.Type, err)
+	}
+	return nil
+}
+
+func (e *encoder) write(w io.Writer, h *Header, parts []Block) (err error) {
+	sum := sha256.New()
+	if h.Length, err = e.copy(sum, parts); err != nil {
+		return err
+	}
+	h.BlockDigest = Digest([32]byte(sum.Sum(nil)))
+	e.head.Reset()
+	if err := h.encode(&e.head); err != nil {
+		return err
+	}
+
+	e.out.Reset(w)
+	defer e.out.Reset(nil)
+	level := e.levelFor(parts)
+	if e.gzips[level] == nil {
+		if e.gzips[level], err = gzip.NewWriterLevel(nil, level); err != nil {
+			return err
+		}
+	}
+	member := e.gzips[level]
+	member.Reset(e.out)
+	// The compressor keeps its first error, and Close returns it.
+	member.Write(e.head.Bytes())
+	if _, err := e.copy(member, parts); err != nil {
+		return err
+	}
+	member.Write([]byte(recordEnd))
+	if err := member.Close(); err != nil {
+		return err
+	}
+	return e.out.Flush()
+}
+
+func (e *encoder) copy(w io.Writer, parts []Block) (total int64, err error) {
+	for _, part := range parts {
+		n, err := io.CopyBuffer(w, io.NewSectionReader(part, 0, part.Size()), e.chunk[:])
+		if err != nil {
+			return 0, err
+		}
+		if n < part.Size() {
+			return 0, io.ErrUnexpectedEOF
+		}
+		total += n
+	}
+	return total, nil
+}
+
+// levelFor keeps the thorough level for blocks that repay it. Most do not:
+// images, video and content-encoded pages are compressed already.
+func (e *encoder) levelFor(parts []Block) int {
+	for _, part := range parts {
+		if part.Size() < smallBlock {
+			continue
+		}
+		// A failed read is met again, and reported, when the part is copied.
+		n, _ := part.ReadAt(e.chunk[:sampleSize], max(part.Size()-sampleSize, 0)/2)
+		if compress.ShannonEntropyBits(e.chunk[:n]) < n*15/2 {
+			return thoroughLevel
+		}
+	}
+	return fastLevel
+}
