@@ -1,0 +1,214 @@
+package document
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+)
+
+const (
+	textLimit     = 4 << 10
+	headlineLimit = 1 << 10
+)
+
+// VisibleText returns what [Page.Text] would hold for a page of UTF-8 HTML, without the limit.
+func VisibleText(text []byte) string {
+	c := collector{page: new(Page), want: Summary}
+	sum := newSummary(c.page, MaxSize)
+	sum.prose.limit = 0
+	c.walk(&tokenizer{text: text[:min(len(text), MaxSize)]}, sum)
+	return sum.text.String()
+}
+
+// A summary gathers a page's Summary from its tokens.
+type summary struct {
+	page                        *Page
+	title, heading, text, prose folder
+
+	hidden    scope // nothing inside is shown
+	frame     scope // the site's navigation, header or footer
+	aside     scope // a sidebar or the like
+	article   scope
+	main      scope
+	sawMain   bool
+	inControl bool // within a link, a button or a list of options
+	inHeading bool
+}
+
+func newSummary(page *Page, limit int) *summary {
+	return &summary{
+		page:  page,
+		title: folder{limit: headlineLimit}, heading: folder{limit: headlineLimit},
+		text: folder{limit: limit}, prose: folder{limit: limit},
+	}
+}
+
+func (s *summary) complete() bool {
+	return s.text.full() && (s.prose.full() || s.pastMain()) && len(s.heading.text) > 0 && !s.inHeading
+}
+
+func (s *summary) pastMain() bool { return s.sawMain && !s.main.open() }
+
+func (s *summary) finish() {
+	p := s.page
+	p.Title, p.Heading, p.Text, p.Prose = s.title.String(), s.heading.String(), s.text.String(), s.prose.String()
+}
+
+// token takes the current token, with the content of an element that holds raw text.
+func (s *summary) token(z *tokenizer, content span) {
+	switch z.kind {
+	case textToken:
+		s.words(z.bytes(z.span))
+		return
+	case startTag:
+		s.start(z, z.bytes(content))
+	case endTag:
+		s.end(z)
+	}
+	if !isInline(z.atom) {
+		s.heading.gap, s.text.gap, s.prose.gap = true, true, true
+	}
+}
+
+func (s *summary) words(raw []byte) {
+	if s.hidden.open() {
+		return
+	}
+	text := plain(raw)
+	if s.inHeading {
+		s.heading.add(text)
+	}
+	if s.frame.open() {
+		return
+	}
+	s.text.add(text)
+	if !s.inControl && !s.aside.open() && !s.pastMain() {
+		s.prose.add(text)
+	}
+}
+
+func plain(raw []byte) []byte {
+	if bytes.IndexByte(raw, '&') < 0 {
+		return raw
+	}
+	return []byte(html.UnescapeString(string(raw)))
+}
+
+func (s *summary) start(z *tokenizer, content []byte) {
+	switch z.atom {
+	case atom.Title:
+		if len(s.title.text) == 0 {
+			s.title.add(plain(content))
+		}
+	case atom.Xmp, atom.Plaintext:
+		s.words(content)
+	case atom.Script:
+		s.page.Scripts = s.page.Scripts || !z.is("type", "application/ld+json")
+	case atom.Input:
+		s.page.Password = s.page.Password || z.is("type", "password")
+	case atom.H1:
+		s.inHeading = len(s.heading.text) == 0
+	case atom.A:
+		s.inControl = z.has("href")
+	case atom.Button, atom.Select:
+		s.inControl = true
+	case atom.Div, atom.Section, atom.Main, atom.Article, atom.Aside, atom.Nav, atom.Header, atom.Footer,
+		atom.Ul, atom.Form, atom.Dialog, atom.Noframes:
+		s.container(z)
+	}
+}
+
+// container notes an element that has an end tag and may set its content apart.
+func (s *summary) container(z *tokenizer) {
+	isMain := !s.sawMain && !s.hidden.open() && !isHidden(z) && (z.atom == atom.Main || z.is("role", "main"))
+	if isMain {
+		// Whatever came before, or was left open, is not the page's own text.
+		s.sawMain, s.prose.text, s.frame, s.aside = true, s.prose.text[:0], scope{}, scope{}
+	}
+	s.main.enter(z, isMain)
+	s.article.enter(z, z.atom == atom.Article)
+	s.hidden.enter(z, isHidden(z))
+	ownHeader := s.main.open() || s.article.open()
+	s.frame.enter(z, z.atom == atom.Nav || z.atom == atom.Footer || z.atom == atom.Header && !ownHeader)
+	s.aside.enter(z, !isMain && isAside(z))
+}
+
+func (s *summary) end(z *tokenizer) {
+	switch z.atom {
+	case atom.H1, atom.H2, atom.H3, atom.H4, atom.H5, atom.H6:
+		s.inHeading = false
+	case atom.A, atom.Button, atom.Select:
+		s.inControl = false
+	default:
+		for _, scope := range [...]*scope{&s.hidden, &s.frame, &s.aside, &s.article, &s.main} {
+			scope.leave(z)
+		}
+	}
+}
+
+func isHidden(z *tokenizer) bool {
+	style := z.value("style")
+	return z.has("hidden") || z.atom == atom.Noframes || z.atom == atom.Dialog && !z.has("open") ||
+		bytes.Contains(style, []byte("display:none")) || bytes.Contains(style, []byte("display: none"))
+}
+
+var asideNames = []string{
+	"navigation", "complementary", "banner", "contentinfo",
+	"sidebar", "menu", "nav", "navbar", "footer", "site-footer", "related", "cookie-banner",
+}
+
+func isAside(z *tokenizer) bool {
+	for _, attribute := range [...]string{"role", "id", "class"} {
+		for word := range bytes.FieldsSeq(z.value(attribute)) {
+			if slices.Contains(asideNames, string(word)) {
+				return true
+			}
+		}
+	}
+	return z.atom == atom.Aside
+}
+
+// isInline reports whether an element's tags can stand in the middle of a word.
+func isInline(element atom.Atom) bool {
+	switch element {
+	case atom.A, atom.Abbr, atom.B, atom.Big, atom.Cite, atom.Code, atom.Em, atom.Font, atom.I, atom.Kbd, atom.Mark,
+		atom.S, atom.Small, atom.Span, atom.Strong, atom.Sub, atom.Sup, atom.Tt, atom.U, atom.Var, atom.Wbr:
+		return true
+	}
+	return false
+}
+
+// A folder gathers text up to a limit, with each run of whitespace as one space.
+type folder struct {
+	text  []byte
+	limit int
+	gap   bool // whitespace is owed before the next word
+}
+
+func (f *folder) full() bool { return len(f.text) >= f.limit }
+
+func (f *folder) add(text []byte) {
+	for i := 0; i < len(text) && !f.full(); {
+		if classes[text[i]] == space {
+			f.gap = true
+			i++
+			continue
+		}
+		if f.text == nil {
+			f.text = make([]byte, 0, min(f.limit/4, textLimit))
+		}
+		if f.gap && len(f.text) > 0 {
+			f.text = append(f.text, ' ')
+		}
+		end := skipTo(text[:min(len(text), i+f.limit-len(f.text))], i, space)
+		f.text, f.gap, i = append(f.text, text[i:end]...), false, end
+	}
+}
+
+// String drops a character that the limit cut in two.
+func (f *folder) String() string {
+	return strings.TrimSpace(strings.ToValidUTF8(string(f.text), ""))
+}
