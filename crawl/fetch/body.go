@@ -1,0 +1,105 @@
+package fetch
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"hash"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/holdfast/holdfast/internal/coding"
+)
+
+// maxInMemory is the largest body that is not spooled to a file.
+const maxInMemory = 256 << 10
+
+// A Body is the bytes of a response as they came, still content-encoded.
+// It may be read concurrently.
+type Body struct {
+	size   int64
+	memory []byte
+
+	spoolDir string
+	file     *os.File
+	digest   hash.Hash // of file; kept while writing, so that Sum need not read it back
+}
+
+func newBody(spoolDir string, expected int64) *Body {
+	b := &Body{spoolDir: spoolDir}
+	if 0 < expected && expected <= maxInMemory {
+		b.memory = make([]byte, 0, expected)
+	}
+	return b
+}
+
+func (b *Body) add(p []byte) (err error) {
+	b.size += int64(len(p))
+	if b.size <= maxInMemory {
+		b.memory = append(b.memory, p...)
+		return nil
+	}
+	if b.file == nil {
+		if b.spoolDir != "" {
+			if err := os.MkdirAll(b.spoolDir, 0o700); err != nil {
+				return err
+			}
+		}
+		if b.file, err = createSpool(b.spoolDir); err != nil {
+			return err
+		}
+		p, b.memory, b.digest = append(b.memory, p...), nil, sha256.New()
+	}
+	b.digest.Write(p)
+	_, err = b.file.Write(p)
+	return err
+}
+
+// ReadAt implements [io.ReaderAt].
+func (b *Body) ReadAt(p []byte, offset int64) (int, error) {
+	if b.file != nil {
+		return b.file.ReadAt(p, offset)
+	}
+	return bytes.NewReader(b.memory).ReadAt(p, offset)
+}
+
+// Size returns the number of bytes.
+func (b *Body) Size() int64 { return b.size }
+
+// Sum returns the SHA-256 digest.
+func (b *Body) Sum() [32]byte {
+	if b.file != nil {
+		return [32]byte(b.digest.Sum(nil))
+	}
+	return sha256.Sum256(b.memory)
+}
+
+// Close frees the body's file, if it has one.
+func (b *Body) Close() error {
+	if b.file != nil {
+		return b.file.Close()
+	}
+	return nil
+}
+
+// Decoded returns up to limit bytes of the body with its content encoding
+// undone. If the body is cut, corrupt or longer, whole is false and body is
+// what could be read. The bytes outlive Close, and must not be changed.
+func (r *Response) Decoded(limit int) (body []byte, whole bool) {
+	limit = max(limit, 0)
+	encoding := strings.Join(r.Header["Content-Encoding"], ",")
+	if r.Body.file == nil && coding.IsIdentity(encoding) {
+		n := min(limit, len(r.Body.memory))
+		return r.Body.memory[:n:n], r.Cut == "" && n == len(r.Body.memory)
+	}
+	decoder, err := coding.NewReader(encoding, io.NewSectionReader(r.Body, 0, r.Body.size))
+	if err != nil {
+		return nil, false
+	}
+	defer decoder.Close()
+	if body, err = io.ReadAll(io.LimitReader(decoder, int64(limit))); err != nil {
+		return body, false
+	}
+	_, err = io.ReadFull(decoder, make([]byte, 1))
+	return body, r.Cut == "" && err == io.EOF
+}

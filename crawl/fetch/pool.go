@@ -1,0 +1,242 @@
+package fetch
+
+import (
+	"container/list"
+	"context"
+	"crypto/tls"
+	"net"
+	"net/http"
+	"net/url"
+	"sync"
+	"time"
+)
+
+const (
+	maxHeaderBytes = 256 << 10 // as in Chrome
+	maxIdleConns   = 16        // to one host
+	idleTimeout    = time.Minute
+	// maxTurnWait bounds the wait for another request's handshake.
+	maxTurnWait = time.Second
+)
+
+// A poolKey says which requests may share connections. Guarded requests have
+// their own, because the guard acts when a connection is dialled.
+type poolKey struct {
+	paceKey             string
+	http1, allowPrivate bool
+}
+
+// A pool is the connections to one host.
+type pool struct {
+	key       poolKey
+	opts      *Options
+	transport *http.Transport
+	// alive ends when the pool is closed, and takes every connection with it,
+	// even one that the transport does not yet count as idle.
+	alive context.Context
+	end   context.CancelFunc
+
+	connecting sync.Map // authority → chan struct{}
+	vetted     sync.Map // host name → error
+
+	// Guarded by pools.mu.
+	users int
+	idle  *list.Element
+}
+
+func newPool(key poolKey, opts *Options) *pool {
+	p := &pool{key: key, opts: opts}
+	p.alive, p.end = context.WithCancel(context.Background())
+	p.transport = &http.Transport{
+		Proxy:                  route,
+		OnProxyConnectResponse: checkConnect,
+		DialContext:            p.dial,
+		TLSClientConfig:        tlsConfig(opts),
+		TLSHandshakeTimeout:    opts.Timeout,
+		DisableCompression:     true,
+		MaxResponseHeaderBytes: maxHeaderBytes,
+		MaxIdleConns:           maxIdleConns,
+		MaxIdleConnsPerHost:    maxIdleConns,
+		IdleConnTimeout:        idleTimeout,
+		Protocols:              new(http.Protocols),
+		HTTP2: &http.HTTP2Config{
+			MaxReadFrameSize:              16 << 10,
+			MaxReceiveBufferPerStream:     512 << 10,
+			MaxReceiveBufferPerConnection: 1 << 20,
+		},
+	}
+	p.transport.Protocols.SetHTTP1(true)
+	p.transport.Protocols.SetHTTP2(!key.http1)
+	return p
+}
+
+func tlsConfig(opts *Options) *tls.Config {
+	return &tls.Config{
+		RootCAs: opts.Network.Roots,
+		// A post-quantum share adds much to the cost of a handshake, and a run makes thousands.
+		CurvePreferences: []tls.CurveID{tls.X25519, tls.CurveP256, tls.CurveP384, tls.CurveP521},
+		Renegotiation:    tls.RenegotiateOnceAsClient,
+	}
+}
+
+// route is asked before each attempt at a request. That makes it the place to
+// stop net/http from resending one, unpaced, when a reused connection dies.
+func route(r *http.Request) (via *url.URL, err error) {
+	x := exchangeOf(r.Context())
+	x.locked(func() {
+		if x.written {
+			err = errResend
+		} else if x.proxy != nil {
+			via = x.proxy.url
+		}
+	})
+	return via, err
+}
+
+func (p *pool) dial(ctx context.Context, network, addr string) (conn net.Conn, err error) {
+	// The transport lets a dial outlive its request, so it needs its own bound.
+	ctx, cancel := context.WithTimeout(ctx, p.opts.Timeout)
+	defer cancel()
+	x := exchangeOf(ctx)
+	switch {
+	case x.proxy != nil:
+		conn, err = x.proxy.dial(ctx, p.opts)
+	case p.key.allowPrivate:
+		conn, err = p.opts.Network.Dial(ctx, network, addr, anyAddress)
+	default:
+		conn, err = p.opts.Network.dialPublic(ctx, network, addr)
+	}
+	if err != nil {
+		return nil, err
+	}
+	x.locked(func() { x.dialled = true })
+	return &pooledConn{conn, context.AfterFunc(p.alive, func() { conn.Close() })}, nil
+}
+
+type pooledConn struct {
+	net.Conn
+	forget func() bool
+}
+
+func (c *pooledConn) Close() error {
+	c.forget()
+	return c.Conn.Close()
+}
+
+// awaitTurn lets one request at a time look for a connection to an origin, so
+// that a burst shares one HTTP/2 connection and does not open one each. The
+// caller calls connected, at least once, when it has a connection or has failed.
+func (p *pool) awaitTurn(ctx context.Context, target *url.URL) (connected func()) {
+	if target.Scheme != "https" || p.key.http1 {
+		return func() {}
+	}
+	turn := make(chan struct{})
+	if other, taken := p.connecting.LoadOrStore(target.Host, turn); taken {
+		select {
+		case <-other.(chan struct{}):
+		case <-time.After(min(maxTurnWait, p.opts.Timeout/4)):
+		case <-ctx.Done():
+		}
+		return func() {}
+	}
+	return func() {
+		if p.connecting.CompareAndDelete(target.Host, turn) {
+			close(turn)
+		}
+	}
+}
+
+// vet guards a host that a proxy will dial, once in the pool's life.
+func (p *pool) vet(ctx context.Context, host string) error {
+	verdict, known := p.vetted.Load(host)
+	if !known {
+		verdict = p.opts.Network.checkName(ctx, host, min(maxVetWait, p.opts.Timeout/4))
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		p.vetted.Store(host, verdict)
+	}
+	err, _ := verdict.(error)
+	return err
+}
+
+func (p *pool) close() {
+	p.end()
+	p.transport.CloseIdleConnections() // also ends the dials that nobody waits for
+}
+
+// pools keeps the pools of the hosts in use, and of those used last.
+type pools struct {
+	opts *Options
+
+	mu     sync.Mutex
+	open   map[poolKey]*pool
+	idle   list.List // the pools without users, least recently used first
+	closed bool
+}
+
+// update runs f under the lock, and closes the pools that it returns outside it.
+func (ps *pools) update(f func() (unused []*pool)) {
+	ps.mu.Lock()
+	unused := f()
+	ps.mu.Unlock()
+	for _, p := range unused {
+		p.close()
+	}
+}
+
+func (ps *pools) acquire(key poolKey) (p *pool) {
+	ps.update(func() []*pool {
+		if p = ps.open[key]; p == nil {
+			p = newPool(key, ps.opts)
+			ps.open[key] = p
+		} else if p.users == 0 {
+			ps.idle.Remove(p.idle)
+		}
+		p.users++
+		return ps.trim()
+	})
+	return p
+}
+
+func (ps *pools) release(p *pool) {
+	ps.update(func() []*pool {
+		if p.users--; p.users > 0 {
+			return nil
+		}
+		if ps.open[p.key] != p {
+			return []*pool{p}
+		}
+		p.idle = ps.idle.PushBack(p)
+		return ps.trim()
+	})
+}
+
+// retire gives key's later requests a new pool. The old one closes with its last user.
+func (ps *pools) retire(key poolKey) {
+	ps.update(func() []*pool {
+		p := ps.open[key]
+		delete(ps.open, key)
+		if p == nil || p.users > 0 {
+			return nil
+		}
+		ps.idle.Remove(p.idle)
+		return []*pool{p}
+	})
+}
+
+func (ps *pools) close() {
+	ps.update(func() []*pool {
+		ps.closed = true
+		return ps.trim()
+	})
+}
+
+func (ps *pools) trim() (unused []*pool) {
+	for ps.idle.Len() > 0 && (ps.closed || len(ps.open) > ps.opts.MaxHosts) {
+		p := ps.idle.Remove(ps.idle.Front()).(*pool)
+		delete(ps.open, p.key)
+		unused = append(unused, p)
+	}
+	return unused
+}
