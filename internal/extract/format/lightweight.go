@@ -1,0 +1,106 @@
+package format
+
+import (
+	"regexp"
+	"strings"
+)
+
+var (
+	rstExplicit  = regexp.MustCompile(`^\.\. +(?:[_\[|]|([\w:+.-]+) ?::)`)
+	rstCode      = regexp.MustCompile(`^(code|code-block|sourcecode|doctest|testcode|testoutput|math|productionlist)$`)
+	rstInline    = regexp.MustCompile("(?s)``.+?``|<([^<>]+)>`__?")
+	asciiDocMark = regexp.MustCompile("`[^`]+`" + `|\\https?://\S+|\b(?:link:(?:\+\+)?([^\s\[]+?)(?:\+\+)?|((?i:https?)://[^\s\[\]]+|mailto:[^\s\[]+))\[`)
+)
+
+// rst reads reStructuredText, but for its literal blocks and comments.
+func (s *scan) rst() {
+	const none = -1
+	// Lines are passed over while they are indented further than skipped.
+	paragraph, skipped, literal, doctest := 0, none, none, false
+	for at, line := range s.lines(0, len(s.text)) {
+		indent, text := indentOf(line), strings.TrimSpace(line)
+		if text == "" {
+			s.rstParagraph(paragraph, at)
+			paragraph, skipped, literal, doctest = at, max(skipped, literal), none, false
+			continue
+		}
+		if doctest = doctest || strings.HasPrefix(text, ">>> "); doctest || skipped != none && indent > skipped {
+			paragraph = at + len(line)
+			s.samples = append(s.samples, span{at, paragraph})
+			continue
+		}
+		skipped, literal = none, none
+		if text == ".." || strings.HasPrefix(text, ".. ") {
+			if m := rstExplicit.FindStringSubmatch(text); m == nil || rstCode.MatchString(m[1]) {
+				s.rstParagraph(paragraph, at)
+				paragraph, skipped = at+len(line), indent
+			}
+		} else if strings.HasSuffix(text, "::") {
+			literal = len(line) - len(strings.TrimLeft(line, " \t*-+"))
+		}
+	}
+	s.rstParagraph(paragraph, len(s.text))
+}
+
+func (s *scan) rstParagraph(start, end int) {
+	if text := s.text[start:end]; containsAny(text, "://", ">`_", ignoreMark) {
+		s.marked(start, end, rstInline, func(start, end int) {
+			// A long URL may be wrapped, and a final underscore makes it the name of a target.
+			if url := strings.Join(strings.Fields(s.text[start:end]), ""); !strings.HasSuffix(url, "_") {
+				s.add(strings.ReplaceAll(url, `\_`, "_"), start, end, verbatim)
+			}
+		})
+	}
+}
+
+// marked reads prose in which each match of marks is either code or, if it has
+// a group, a link.
+func (s *scan) marked(start, end int, marks *regexp.Regexp, link func(start, end int)) {
+	at := start
+	for _, m := range marks.FindAllStringSubmatchIndex(s.text[start:end], -1) {
+		s.prose(at, start+m[0])
+		at = start + m[1]
+		s.samples = append(s.samples, span{start + m[0], at})
+		for group := m[2:]; len(group) > 0; group = group[2:] {
+			if group[0] >= 0 {
+				link(start+group[0], start+group[1])
+			}
+		}
+	}
+	s.prose(at, end)
+}
+
+// asciiDoc reads AsciiDoc, but for its listings and comments.
+func (s *scan) asciiDoc() {
+	var fence, previous string
+	literal := false // in an indented paragraph
+	for at, line := range s.lines(0, len(s.text)) {
+		line = strings.TrimRight(line, " \t")
+		if previous == "" || strings.HasPrefix(previous, "[source") {
+			literal = previous != "" || indentOf(line) > 0 && !oneOf(line[indentOf(line)], "*-.0123456789")
+		}
+		switch {
+		case fence != "" && line == fence:
+			fence, literal = "", false
+		case fence == "" && strings.HasPrefix(line, "```"):
+			fence = "```"
+		case fence == "" && isFence(line, previous):
+			fence = line
+		case fence != "" || literal:
+			s.samples = append(s.samples, span{at, at + len(line)})
+		case !strings.HasPrefix(line, "//") && containsAny(line, ":", ignoreMark):
+			s.marked(at, at+len(line), asciiDocMark, func(start, end int) {
+				s.add(s.text[start:end], start, end, verbatim|unbracketed)
+			})
+		}
+		previous = line
+	}
+}
+
+// isFence tells the start of a listing or a comment from a title's underline.
+func isFence(line, previous string) bool {
+	if len(line) < 4 || !oneOf(line[0], "-./") || strings.Trim(line, line[:1]) != "" {
+		return false
+	}
+	return line[0] != '-' || previous == "" || !isAlphanumeric(previous[0]) || max(len(line)-len(previous), len(previous)-len(line)) > 1
+}

@@ -1,0 +1,157 @@
+package format
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+	"unicode"
+
+	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/parser"
+	"github.com/yuin/goldmark/text"
+)
+
+// MaxMarkdownSteps bounds the lines of a Markdown file, each counted once for
+// every block that holds it.
+const MaxMarkdownSteps = 2_000_000
+
+// blocks tells code from text. goldmark's inline parsers are left out: several
+// take quadratic time, and none says where a URL is written.
+var blocks = sync.OnceValue(func() parser.Parser {
+	parsers := parser.DefaultBlockParsers()
+	for i, p := range parsers {
+		parsers[i].Value = metered{p.Value.(parser.BlockParser)}
+	}
+	return parser.NewParser(parser.WithBlockParsers(parsers...))
+})
+
+// A metered parser enforces the limits.
+type metered struct{ parser.BlockParser }
+
+type meter struct {
+	parser.Context
+	steps int
+}
+
+func (m metered) Open(parent ast.Node, r text.Reader, pc parser.Context) (ast.Node, parser.State) {
+	node, state := m.BlockParser.Open(parent, r, pc)
+	if node != nil {
+		pc.(*meter).step()
+	}
+	return node, state
+}
+
+func (m metered) Continue(node ast.Node, r text.Reader, pc parser.Context) parser.State {
+	pc.(*meter).step()
+	return m.BlockParser.Continue(node, r, pc)
+}
+
+func (m *meter) step() {
+	if len(m.OpenedBlocks()) > MaxDepth {
+		panic(refusal{fmt.Errorf("nested deeper than the limit of %d levels", MaxDepth)})
+	}
+	if m.steps++; m.steps > MaxMarkdownSteps {
+		panic(refusal{fmt.Errorf("longer than the limit of %d lines and blocks", MaxMarkdownSteps)})
+	}
+}
+
+func (s *scan) markdown() {
+	body := s.frontMatter()
+	source := []byte(s.text[body:])
+	root := blocks().Parse(text.NewReader(source), parser.WithContext(&meter{Context: parser.NewContext()}))
+	slugs := map[string]int{}
+	resume := 0 // a comment can outlast the block in which it starts
+	ast.Walk(root, func(node ast.Node, entering bool) (ast.WalkStatus, error) {
+		lines := node.Lines()
+		if !entering || lines.Len() == 0 {
+			return ast.WalkContinue, nil
+		}
+		start, end := body+lines.At(0).Start, body+lines.At(lines.Len()-1).Stop
+		switch node := node.(type) {
+		case *ast.HTMLBlock:
+			if node.HasClosure() {
+				end = body + node.ClosureLine.Stop
+			}
+		case *ast.Heading:
+			s.heading(s.text[start:end], slugs)
+		}
+		if node.Kind() == ast.KindFencedCodeBlock || node.Kind() == ast.KindCodeBlock && !s.isIndentedText(node, source) {
+			s.samples = append(s.samples, span{start, end})
+		} else if start = max(start, resume); start < end {
+			resume = s.inline(start, end)
+		}
+		return ast.WalkContinue, nil
+	})
+}
+
+// isIndentedText reports whether what CommonMark takes for code is a footnote's
+// next paragraph, the body of a MkDocs admonition or tab, or MDX.
+func (s *scan) isIndentedText(code ast.Node, source []byte) bool {
+	if s.Kind == IndentedMarkdown {
+		return true
+	}
+	if opener, ok := code.PreviousSibling().(*ast.Paragraph); ok && opener.Lines().Len() > 0 {
+		first := opener.Lines().At(0)
+		return hasAnyPrefix(string(first.Value(source)), "[^", "!!! ", "???", `=== "`)
+	}
+	return false
+}
+
+var (
+	headingID     = regexp.MustCompile(`\{:? *#([^\s}]+)[^}]*\}\s*$`)
+	headingMarkup = regexp.MustCompile("(`[^`]*`)" + `|\]\([^)]*\)|\]\[[^\]]*\]|</?[a-zA-Z][^>]*>|\b_+([^_\s][^_]*)_+\b`)
+)
+
+// heading records the anchors that GitHub and site generators give a heading.
+func (s *scan) heading(title string, seen map[string]int) {
+	title = title[:min(len(title), 1024)]
+	if id := headingID.FindStringSubmatch(title); id != nil {
+		s.Anchors = append(s.Anchors, id[1])
+	}
+	slug := strings.Map(func(r rune) rune {
+		switch {
+		case r == ' ':
+			return '-'
+		case r == '-' || unicode.In(r, unicode.L, unicode.M, unicode.N, unicode.Pc):
+			return unicode.ToLower(r)
+		}
+		return -1
+	}, unescapeEntities(headingMarkup.ReplaceAllString(strings.TrimSpace(title), "$1$2")))
+	if seen[slug]++; seen[slug] > 1 {
+		slug += "-" + strconv.Itoa(seen[slug]-1)
+	}
+	s.Anchors = append(s.Anchors, slug)
+}
+
+var (
+	frontMatterField = regexp.MustCompile(`^\s*(#|\[|["']?[\pL\d_][^:=]*[:=])`)
+	frontMatterDate  = regexp.MustCompile(`(?mi)^(?:date|pubdate|publishdate|published)\s*[:=]\s*["']?(\d{4})[-/](\d\d?)[-/](\d\d?)`)
+)
+
+// frontMatter reads a YAML or TOML header, and returns where the rest starts.
+func (s *scan) frontMatter() int {
+	var fence string
+	for at, line := range s.lines(0, len(s.text)) {
+		trimmed := strings.TrimRight(line, " \t")
+		switch {
+		case at == 0 && (trimmed == "---" || trimmed == "+++"):
+			fence = trimmed
+		case at == 0:
+			return 0
+		case trimmed == fence || fence == "---" && trimmed == "...":
+			if header := s.text[len(fence):at]; strings.TrimSpace(header) != "" && !frontMatterField.MatchString(header) {
+				return 0 // prose between two rules
+			}
+			s.FrontMatter = true
+			s.yaml(0, at)
+			if date := frontMatterDate.FindStringSubmatch(s.text[:at]); date != nil {
+				s.Date, _ = time.Parse("2006 1 2", strings.Join(date[1:], " ")) // an impossible date is none
+			}
+			return at + len(line)
+		}
+	}
+	return 0
+}
