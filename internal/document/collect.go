@@ -62,7 +62,7 @@ type reader func(c *collector, text []byte)
 // within reads an excerpt, and moves the references found to their place in its source.
 func (c *collector) within(e *excerpt, read reader) {
 	c.revise(func() { read(c, e.text) }, func(r *Ref) {
-		r.Offset, r.End = e.source(r.Offset), e.source(r.End)
+		r.Offset, r.End = e.source(r.Offset), e.sourceEnd(r.End)
 	})
 }
 
@@ -102,6 +102,15 @@ func (e *excerpt) source(i int) int {
 		return e.from + i
 	}
 	return int(e.shifts[n-1].from) + i - int(e.shifts[n-1].at)
+}
+
+// sourceEnd is source for the end of a span, which leaves out the markup that follows it.
+func (e *excerpt) sourceEnd(i int) int {
+	n := sort.Search(len(e.shifts), func(n int) bool { return int(e.shifts[n].at) >= i })
+	if n < len(e.shifts) && int(e.shifts[n].at) == i {
+		return int(e.shifts[n].from)
+	}
+	return e.source(i)
 }
 
 func verbatim(source []byte, s span) excerpt {

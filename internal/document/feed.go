@@ -137,6 +137,7 @@ func (f *feedReader) content(read reader) {
 		} else {
 			e.appendUnescaped(z.text, z.span)
 		}
+		e.append(nil, z.span.to) // marks where this piece ends
 	}
 	f.within(&e, read)
 }

@@ -16,7 +16,7 @@ const (
 )
 
 // maxAttributes is how many attributes of one tag are kept.
-const maxAttributes = 512
+const maxAttributes = 128
 
 type span struct{ from, to int }
 

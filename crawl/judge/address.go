@@ -1,0 +1,62 @@
+package judge
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/holdfast/holdfast/link"
+)
+
+var (
+	// A front page may be under a language, as in /en/, /pt-br/ or /us/en/index.html.
+	frontPath = regexp.MustCompile(`(?i)^(/intl)?(/[a-z]{2}([-_][a-z0-9]{2,4})?){0,2}` +
+		`(/(index|default|home|homepage|start|main|welcome)(\.\w+)?){0,2}/?$`)
+	// These parameters choose a page, so that /?p=12 is not the front page.
+	pageQuery = regexp.MustCompile(`(?i)[?&](p|\w*_?id|page|post|title|article|story|topic|node)=[^&]`)
+	errorPath = regexp.MustCompile(`(?i)[/=]((error|page)[-_]?)?(404|not[-_]?found|errors?|missing|oops)([-_]?(error|page|not[-_]?found))?(\.\w+)?/?($|[?&])`)
+	gateHost  = regexp.MustCompile(`^(login|signin|auth|sso|idp?|accounts?|consent|guce)\.`)
+	gatePath  = regexp.MustCompile(`(?i)[/=:](wp-|service|user|cookie[-_]?)?` +
+		`(log[-_]?[io]n|sign[-_]?(in|on|up)|sso|saml2?|oauth2?|auth|authorize|authenticate|authwall|sessions?/new|(collect)?consent|cookiewall)($|[/?&.;])`)
+	returnQuery = regexp.MustCompile(`(?i)[?&](next|continue|\w*(return|redirect|callback)\w*|dest(ination)?|goto|service|samlrequest)=`)
+)
+
+func isFrontPage(u link.URL) bool {
+	return frontPath.MatchString(u.Path()) && !pageQuery.MatchString(u.RequestURI())
+}
+
+func namesError(u link.URL) bool { return errorPath.MatchString(u.RequestURI()) }
+
+func namesGate(u link.URL) bool {
+	return gateHost.MatchString(u.Host()) || gatePath.MatchString(u.RequestURI())
+}
+
+// carriesReturn reports whether u says where to go back to, as a login page's address does.
+func carriesReturn(u link.URL) bool { return returnQuery.MatchString(u.RequestURI()) }
+
+// samePlace disregards the scheme, "www.", a final slash and the query.
+func samePlace(a, b link.URL) bool {
+	return a == b || a.PaceKey() == b.PaceKey() && strings.TrimSuffix(a.Path(), "/") == strings.TrimSuffix(b.Path(), "/")
+}
+
+var marketplaces = []string{
+	"afternic.com", "atom.com", "bodis.com", "brandbucket.com", "buydomains.com", "dan.com", "domainagents.com",
+	"domainmarket.com", "dropcatch.com", "dynadot.com", "efty.com", "godaddy.com", "hugedomains.com",
+	"namecheap.com", "parkingcrew.net", "sav.com", "sedo.com", "sedoparking.com", "spaceship.com",
+	"squadhelp.com", "undeveloped.com", "uniregistry.com",
+}
+
+// leftForMarketplace reports a redirect from elsewhere to a seller of domains.
+func leftForMarketplace(cited, final link.URL) bool {
+	return cited != final && slices.Contains(marketplaces, final.Domain()) && !slices.Contains(marketplaces, cited.Domain())
+}
+
+// offeredForSale reports a redirect to a marketplace's page for the cited
+// domain itself. A short link to any other page there is just a link.
+func offeredForSale(cited link.URL, a *Answer) bool {
+	if !leftForMarketplace(cited, a.URL) {
+		return false
+	}
+	where := strings.ToLower(a.URL.RequestURI() + " " + a.Page.Title + " " + a.Page.Heading)
+	return strings.Contains(where, cited.Domain()) && !strings.Contains(where, "utm_source="+cited.Domain())
+}
