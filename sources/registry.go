@@ -30,3 +30,13 @@ func (a API) Covers(u link.URL) bool {
 	return strings.HasPrefix(string(u), scheme) && strings.HasSuffix(u.Origin(), suffix) &&
 		strings.HasPrefix(u.RequestURI(), "/"+path)
 }
+
+// Named returns the source of that name, or nil.
+func (r Registry) Named(name string) Source {
+	for _, source := range r {
+		if source.Info().Name == name {
+			return source
+		}
+	}
+	return nil
+}

@@ -1,0 +1,39 @@
+// Package all lists the built-in sources.
+package all
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/holdfast/holdfast/sources"
+	"github.com/holdfast/holdfast/sources/hackernews"
+)
+
+// Options configures the sources. The zero value turns all on, without credentials.
+type Options struct {
+	Contact          string // as sent in the user agent; some APIs allow more with one
+	GitHubToken      string
+	StackExchangeKey string
+	Off              []string // names of sources to leave out
+}
+
+// New returns fresh sources, for one run.
+func New(opts Options) (sources.Registry, error) {
+	registry := sources.Registry{
+		hackernews.New(),
+	}
+	var names []string
+	for _, source := range registry {
+		names = append(names, source.Info().Name)
+	}
+	off := map[string]bool{}
+	for _, typed := range opts.Off {
+		name := strings.ToLower(strings.TrimSpace(typed))
+		if !slices.Contains(names, name) {
+			return nil, fmt.Errorf("no source is named %q; the sources are %s", typed, strings.Join(names, ", "))
+		}
+		off[name] = true
+	}
+	return slices.DeleteFunc(registry, func(source sources.Source) bool { return off[source.Info().Name] }), nil
+}

@@ -1,0 +1,109 @@
+package hackernews
+
+import (
+	"context"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/holdfast/holdfast/link"
+	"github.com/holdfast/holdfast/sources"
+)
+
+const (
+	site        = "https://news.ycombinator.com"
+	firebaseAPI = "https://hacker-news.firebaseio.com/v0/"
+	algoliaAPI  = "https://hn.algolia.com/api/v1/"
+
+	firebaseInFlight = 8
+	algoliaInFlight  = 4
+)
+
+// APIs returns the pace of Firebase and Algolia.
+func APIs() []sources.API {
+	return []sources.API{
+		{Prefix: firebaseAPI, InFlight: firebaseInFlight},
+		{
+			Prefix: algoliaAPI, Delay: 50 * time.Millisecond, InFlight: algoliaInFlight,
+			Budgets: []link.Budget{{Requests: 10_000, Per: time.Hour}},
+			// The API takes no credentials, so a 403 can only mean that the address is blocked.
+			Throttle: func(resp *sources.Response) sources.Throttle {
+				return sources.Throttle{Refused: resp.Status == http.StatusForbidden}
+			},
+		},
+	}
+}
+
+// A Client makes typed calls to both APIs. It is safe for concurrent use.
+type Client struct {
+	fetcher           sources.Fetcher
+	firebase, algolia *breaker
+}
+
+// NewClient returns a client that asks through f, which must keep the pace of [APIs].
+func NewClient(f sources.Fetcher) *Client {
+	return &Client{f, newBreaker(firebaseInFlight), newBreaker(algoliaInFlight)}
+}
+
+const (
+	downAfter  = 3  // failures in a row
+	probeEvery = 16 // calls, while down
+)
+
+// A breaker spares a run the retries and time-outs of an API that is down.
+type breaker struct {
+	// turns holds calls back until there is nearly room for them, so that the
+	// waiting ones learn of an outage before they are sent.
+	turns chan struct{}
+
+	mu       sync.Mutex
+	failures int
+	spared   int
+	last     error
+}
+
+func newBreaker(inFlight int) *breaker { return &breaker{turns: make(chan struct{}, 2*inFlight)} }
+
+// fetch returns a server error as an error.
+func (b *breaker) fetch(ctx context.Context, f sources.Fetcher, url string) (*sources.Response, error) {
+	select {
+	case b.turns <- struct{}{}:
+		defer func() { <-b.turns }()
+	case <-ctx.Done():
+		// The fetcher knows why the run is ending.
+		return sources.Get(ctx, f, url)
+	}
+	probe, err := b.admit()
+	if err != nil {
+		return nil, err
+	}
+	resp, err := f.Fetch(ctx, sources.Request{URL: url, Once: probe})
+	if err == nil && resp.Status >= 500 {
+		err = resp.Unexpected()
+	}
+	b.record(err)
+	return resp, err
+}
+
+func (b *breaker) admit() (probe bool, err error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.failures < downAfter {
+		return false, nil
+	}
+	if b.spared++; b.spared%probeEvery == 0 {
+		return true, nil
+	}
+	return false, b.last
+}
+
+func (b *breaker) record(err error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if err == nil {
+		b.failures = 0
+	} else if !sources.Reason(err).Unasked() {
+		b.failures++
+		b.last = err
+	}
+}

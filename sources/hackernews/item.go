@@ -1,0 +1,74 @@
+package hackernews
+
+import (
+	"strconv"
+
+	"github.com/holdfast/holdfast/link"
+)
+
+// An ID numbers an item. All types of item share one counter.
+type ID int64
+
+func (id ID) String() string { return strconv.FormatInt(int64(id), 10) }
+
+// URL returns the item's page, which is also the key that its thread is archived under.
+func (id ID) URL() link.URL { return link.URL(site + "/item?id=" + id.String()) }
+
+// A Type is a type of item. Ask HN and Show HN posts are stories.
+type Type string
+
+const (
+	Story      Type = "story"
+	Comment    Type = "comment"
+	Job        Type = "job"
+	Poll       Type = "poll"
+	PollOption Type = "pollopt"
+)
+
+// An Item has Firebase's fields, whichever API it came from. Only ID is certain.
+type Item struct {
+	ID     ID     `json:"id"`
+	Type   Type   `json:"type,omitempty"`
+	By     string `json:"by,omitempty"`
+	Time   int64  `json:"time,omitempty"` // seconds since 1970
+	Title  string `json:"title,omitempty"`
+	URL    string `json:"url,omitempty"`
+	Text   string `json:"text,omitempty"` // a stranger's HTML; see [PlainText]
+	Score  int    `json:"score,omitempty"`
+	Parent ID     `json:"parent,omitempty"`
+	Poll   ID     `json:"poll,omitempty"`
+	Parts  []ID   `json:"parts,omitempty"`
+	Kids   []ID   `json:"kids,omitempty"`
+	// Descendants counts the live comments. Comments and dead stories have no count.
+	Descendants *int `json:"descendants,omitempty"`
+	Dead        bool `json:"dead,omitempty"`
+	Deleted     bool `json:"deleted,omitempty"`
+}
+
+// Live reports whether readers can see the item.
+func (it *Item) Live() bool { return !it.Dead && !it.Deleted }
+
+// A User is an account that has posted.
+type User struct {
+	ID      string `json:"id"`
+	Created int64  `json:"created,omitempty"`
+	Karma   int    `json:"karma"`
+	About   string `json:"about,omitempty"` // a stranger's HTML
+}
+
+// A List is one of the site's rankings.
+type List string
+
+const (
+	TopStories  List = "top"
+	NewStories  List = "new"
+	BestStories List = "best"
+	AskStories  List = "ask"
+	ShowStories List = "show"
+	JobStories  List = "job"
+)
+
+// Lists returns every list.
+func Lists() []List {
+	return []List{TopStories, NewStories, BestStories, AskStories, ShowStories, JobStories}
+}
