@@ -16,7 +16,7 @@ func Get(ctx context.Context, f Fetcher, url string) (*Response, error) {
 	return f.Fetch(ctx, Request{URL: url})
 }
 
-// GetJSON asks for url and reads a 200's body into v. Any other answer is an error.
+// GetJSON asks for url and reads a 200's body into v. Any other answer is returned with an error.
 func GetJSON(ctx context.Context, f Fetcher, url string, v any) (*Response, error) {
 	resp, err := Get(ctx, f, url)
 	if err != nil {
@@ -55,6 +55,11 @@ func (r *Response) Unexpected() error {
 	case r.Status == http.StatusOK:
 		detail += " with a body of an unexpected shape"
 	}
+	return r.Fail(reason, detail)
+}
+
+// Fail is [Response.Answer] as an error. The reason must mean unknown.
+func (r *Response) Fail(reason link.Reason, detail string) error {
 	return &link.Failure{Finding: r.Answer(reason, detail).Finding}
 }
 

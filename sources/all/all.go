@@ -7,7 +7,15 @@ import (
 	"strings"
 
 	"github.com/holdfast/holdfast/sources"
+	"github.com/holdfast/holdfast/sources/arxiv"
+	"github.com/holdfast/holdfast/sources/bluesky"
+	"github.com/holdfast/holdfast/sources/doi"
+	"github.com/holdfast/holdfast/sources/github"
 	"github.com/holdfast/holdfast/sources/hackernews"
+	"github.com/holdfast/holdfast/sources/mastodon"
+	"github.com/holdfast/holdfast/sources/stackexchange"
+	"github.com/holdfast/holdfast/sources/wikipedia"
+	"github.com/holdfast/holdfast/sources/youtube"
 )
 
 // Options configures the sources. The zero value turns all on, without credentials.
@@ -22,6 +30,14 @@ type Options struct {
 func New(opts Options) (sources.Registry, error) {
 	registry := sources.Registry{
 		hackernews.New(),
+		stackexchange.New(strings.TrimSpace(opts.StackExchangeKey)),
+		github.New(strings.TrimSpace(opts.GitHubToken)),
+		doi.New(opts.Contact),
+		arxiv.New(),
+		wikipedia.New(opts.Contact),
+		youtube.New(),
+		bluesky.New(),
+		mastodon.New(), // last, as it takes any host
 	}
 	var names []string
 	for _, source := range registry {

@@ -1,0 +1,181 @@
+package github
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/holdfast/holdfast/link"
+	"github.com/holdfast/holdfast/sources"
+)
+
+// An object is any REST resource. A folder is a list of them.
+type object = sources.Raw[resource]
+
+type resource struct {
+	HTMLURL  string `json:"html_url"`
+	Name     string `json:"name"`
+	Private  *bool  `json:"private"`
+	Comments int    `json:"comments"`
+	// Encoding is "none" for a file too large to come with its content.
+	Encoding  string     `json:"encoding"`
+	Truncated bool       `json:"truncated"`
+	Assets    []resource `json:"assets"`
+}
+
+// A problem is the body of an error.
+type problem struct {
+	Message string `json:"message"`
+	Block   struct {
+		Reason string `json:"reason"`
+	} `json:"block"`
+}
+
+// problemOf is zero for a body of another shape.
+func problemOf(resp *sources.Response) (p problem) {
+	json.Unmarshal(resp.Body, &p)
+	return p
+}
+
+type restClient struct {
+	*source
+	fetcher sources.Fetcher
+}
+
+func (c restClient) answer(ctx context.Context, p page, keep bool) (sources.Answer, error) {
+	resp, err := c.find(ctx, p)
+	if err != nil {
+		return sources.Answer{}, err
+	}
+	if resp.Status != http.StatusOK {
+		return judgeProblem(resp, p)
+	}
+	var subject object
+	var entries []resource
+	isFolder := p.kind == file && resp.Decode(&entries) == nil && len(entries) > 0
+	if isFolder {
+		subject = object{Fields: entries[0], JSON: resp.Body}
+	} else if resp.Decode(&subject) != nil {
+		return sources.Answer{}, resp.Unexpected()
+	}
+	if subject.Fields.HTMLURL == "" && subject.Fields.Name == "" {
+		return sources.Answer{}, resp.Unexpected()
+	}
+	named := func(a resource) bool { return strings.EqualFold(a.Name, p.names[len(p.names)-1]) }
+	if p.kind == asset && !slices.ContainsFunc(subject.Fields.Assets, named) {
+		if subject.Fields.Assets == nil {
+			return sources.Answer{}, resp.Unexpected()
+		}
+		return resp.Answer(link.NotFound, "the release has no such file"), nil
+	}
+	answer := found(resp, p, subject.Fields.HTMLURL)
+	if private := subject.Fields.Private; private != nil {
+		answer.Private = *private
+	}
+	if keep {
+		if answer.MovedTo != "" {
+			// What lies under a transferred issue is not redirected.
+			if moved := parse(answer.MovedTo); moved.kind == p.kind {
+				p = moved
+			}
+		}
+		answer.Private = answer.Private || subject.Fields.Private == nil && c.mayBePrivate(ctx, p)
+		answer.Document, answer.Partial = c.document(ctx, p, subject)
+	}
+	return answer, nil
+}
+
+func judgeProblem(resp *sources.Response, p page) (sources.Answer, error) {
+	switch problem := problemOf(resp); {
+	case problem.Message == "":
+	case resp.Status == http.StatusNotFound && (p.kind == account || p.kind == latestRelease):
+		// The name may be one of GitHub's own pages, and with no release the site shows the list.
+		return sources.Answer{Decline: true}, nil
+	case resp.Status == http.StatusNotFound:
+		return resp.Answer(link.NotFound, goneOrPrivate), nil
+	case resp.Status == http.StatusGone:
+		return resp.Answer(link.Deleted, problem.Message), nil
+	case resp.Status == http.StatusUnprocessableEntity && strings.HasPrefix(problem.Message, noCommit):
+		return resp.Answer(link.NotFound, "no such commit"), nil
+	case resp.Status == http.StatusUnavailableForLegalReasons:
+		return resp.Answer(link.LegalBlock, cmp.Or(problem.Block.Reason, problem.Message)), nil
+	case resp.Status == http.StatusUnauthorized:
+		return resp.Answer(link.NeedsToken, badToken), nil
+	}
+	return sources.Answer{}, resp.Unexpected()
+}
+
+const noCommit = "No commit found"
+
+func (p page) endpoint() string { return api + "repos/" + p.fullName() }
+
+// find returns the response that tells whether p exists.
+func (c restClient) find(ctx context.Context, p page) (*sources.Response, error) {
+	address := p.endpoint()
+	switch {
+	case p.kind == file:
+		return c.findFile(ctx, p)
+	case p.kind == account:
+		address = api + "users/" + p.owner
+	case p.kind == gist:
+		address = api + "gists/" + p.names[0]
+	case p.kind == issue:
+		address += "/issues/" + p.names[0]
+	case p.kind == commit:
+		address += "/commits/" + p.names[0]
+	case p.kind == latestRelease, p.kind == asset && len(p.names) == 1:
+		address += "/releases/latest"
+	case p.kind == release, p.kind == asset:
+		address += "/releases/tags/" + sources.EscapePath(p.names[0])
+	}
+	resp, err := sources.Get(ctx, c.fetcher, address)
+	if err != nil || p.kind != release || resp.Status != http.StatusNotFound {
+		return resp, err
+	}
+	// A tag has a release's page even if no release was made of it.
+	return sources.Get(ctx, c.fetcher, p.endpoint()+"/commits/tags/"+sources.EscapePath(p.names[0]))
+}
+
+// maxRefSegments is the most segments that are tried as one ref.
+const maxRefSegments = 8
+
+// findFile tries longer and longer refs, since a URL does not show where one ends.
+func (c restClient) findFile(ctx context.Context, p page) (resp *sources.Response, err error) {
+	contents := func(path []string, query string) bool {
+		resp, err = sources.Get(ctx, c.fetcher, p.endpoint()+"/contents/"+sources.EscapePath(strings.Join(path, "/"))+query)
+		return err != nil || resp.Status != http.StatusNotFound
+	}
+	first := p.names[0]
+	longest := min(len(p.names), maxRefSegments)
+	if first == "main" || first == "master" || first == "HEAD" || len(first) == 40 && commitName.MatchString(first) {
+		longest = 1
+	}
+	for n := 1; n <= longest; n++ {
+		if contents(p.names[n:], "?ref="+url.QueryEscape(strings.Join(p.names[:n], "/"))) {
+			return resp, err
+		}
+	}
+	// Where there is no master, the site redirects to the default branch.
+	if first == "master" && strings.HasPrefix(problemOf(resp).Message, noCommit) {
+		contents(p.names[1:], "")
+	}
+	return resp, err
+}
+
+// mayBePrivate reports whether p took the token to see. In doubt it says yes,
+// which keeps a document out of exports.
+func (c restClient) mayBePrivate(ctx context.Context, p page) bool {
+	if c.token == "" || p.repo == "" {
+		return false
+	}
+	public, _ := c.public.Get(p.fullName(), func() (bool, error) {
+		var repo resource
+		_, err := sources.GetJSON(ctx, c.fetcher, p.endpoint(), &repo)
+		return err == nil && repo.Private != nil && !*repo.Private, err
+	})
+	return !public
+}

@@ -1,0 +1,178 @@
+// Package wikipedia answers for articles on any language's Wikipedia, fifty to a request.
+package wikipedia
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/holdfast/holdfast/link"
+	"github.com/holdfast/holdfast/sources"
+)
+
+const (
+	// maxTitle is in bytes: MediaWiki's 255, and room for a namespace.
+	maxTitle = 400
+	// maxTitleList keeps a request's URL under the servers' 8 KiB.
+	maxTitleList = 7000
+)
+
+type source struct{ hasContact bool }
+
+// New returns the source. Wikimedia allows far more to a user agent that has a contact.
+func New(contact string) sources.Source { return source{contact != ""} }
+
+func (s source) Info() sources.Info {
+	budget := link.Budget{Requests: 10, Per: time.Minute}
+	if s.hasContact {
+		budget.Requests = 200
+	}
+	return sources.Info{
+		Name: "wikipedia", Links: "Wikipedia articles", BatchSize: 50, KeepPage: true,
+		APIs: []sources.API{{Prefix: "https://*.wikipedia.org/w/api.php", Shared: "wikimedia", InFlight: 3, Budgets: []link.Budget{budget}}},
+	}
+}
+
+var wikiHost = regexp.MustCompile(`^([a-z][a-z0-9-]+)(?:\.m)?\.wikipedia\.org$`)
+
+func titleOf(u link.URL) string { return link.Unescape(strings.TrimPrefix(u.Path(), "/wiki/")) }
+
+func (source) Match(ref link.Ref) (sources.Target, bool) {
+	if !strings.HasPrefix(ref.URL.Path(), "/wiki/") {
+		return sources.Target{}, false
+	}
+	host := wikiHost.FindStringSubmatch(sources.Site(ref.URL))
+	title := strings.Trim(strings.ReplaceAll(titleOf(ref.URL), " ", "_"), "_")
+	// These parameters show something other than the title's article, and the site
+	// reads a title that is not UTF-8 in the wiki's old encoding.
+	if host == nil || slices.ContainsFunc([]string{"oldid", "diff", "curid", "title", "action", "search"}, ref.URL.Query().Has) ||
+		title == "" || len(title) > maxTitle || sources.IsDots(title) || !utf8.ValidString(title) || strings.ContainsFunc(title, unicode.IsControl) {
+		return sources.Target{}, false
+	}
+	origin := "https://" + host[1] + ".wikipedia.org"
+	return sources.Target{Key: link.URL(origin + "/wiki/" + readable.Replace(sources.EscapePath(title))), Group: origin}, true
+}
+
+// readable spells a key as the site spells its own links.
+var readable = strings.NewReplacer("%28", "(", "%29", ")", "%2C", ",", "%3B", ";", "%21", "!", "%2A", "*", "&", "%26", "+", "%2B", "=", "%3D")
+
+func (source) Resolve(ctx context.Context, f sources.Fetcher, batch sources.Batch) ([]sources.Answer, error) {
+	answers := map[string]sources.Answer{}
+	var chunks [][]string
+	size := maxTitleList
+	for _, key := range batch.Keys {
+		title := titleOf(key)
+		if strings.Contains(title, "|") { // the API's separator
+			answers[title] = sources.Answer{Finding: link.Because(link.NotFound, "no title can hold a |")}
+			continue
+		}
+		cost := len(url.QueryEscape(title + "|"))
+		if size += cost; size > maxTitleList {
+			chunks, size = append(chunks, nil), cost
+		}
+		chunks[len(chunks)-1] = append(chunks[len(chunks)-1], title)
+	}
+	for _, titles := range chunks {
+		ask := func(titles []string) ([]sources.Answer, error) { return query(ctx, f, batch, titles) }
+		for i, answer := range sources.Isolate(titles, ask) {
+			answers[titles[i]] = answer
+		}
+	}
+	return sources.Each(batch, func(key link.URL) (sources.Answer, error) { return answers[titleOf(key)], nil }), nil
+}
+
+// A rename is one step from the title asked for to the page's own.
+type rename struct {
+	From    string  `json:"from"`
+	To      string  `json:"to"`
+	Encoded *string `json:"fromencoded"`
+}
+
+// A page's flags are set by being there.
+type page struct {
+	ID       int64   `json:"pageid,omitempty"`
+	Title    string  `json:"title"`
+	URL      string  `json:"fullurl,omitempty"`
+	Revision int64   `json:"lastrevid,omitempty"`
+	Missing  *string `json:"missing,omitempty"`
+	Known    *string `json:"known,omitempty"`
+	Special  *string `json:"special,omitempty"`
+	Invalid  *string `json:"invalid,omitempty"`
+	Why      string  `json:"invalidreason,omitempty"`
+}
+
+type reply struct {
+	Query struct {
+		Normalized []rename        `json:"normalized"`
+		Converted  []rename        `json:"converted"`
+		Redirects  []rename        `json:"redirects"`
+		Interwiki  []page          `json:"interwiki"`
+		Pages      map[string]page `json:"pages"`
+	} `json:"query"`
+}
+
+func query(ctx context.Context, f sources.Fetcher, batch sources.Batch, titles []string) ([]sources.Answer, error) {
+	var r reply
+	resp, err := sources.GetJSON(ctx, f, batch.Group+"/w/api.php?action=query&format=json&redirects=1&converttitles=1&prop=info&inprop=url&titles="+
+		url.QueryEscape(strings.Join(titles, "|")), &r)
+	if err != nil {
+		return nil, err
+	}
+	answers := make([]sources.Answer, len(titles))
+	for i, title := range titles {
+		p, elsewhere := r.find(title)
+		switch {
+		case elsewhere || p.Special != nil:
+			// Only the page itself tells where another wiki's prefix or a special page leads.
+			answers[i] = sources.Answer{Decline: true}
+		case p.Invalid != nil || p.Missing != nil && p.Known == nil:
+			answers[i] = resp.Answer(link.NotFound, cmp.Or(p.Why, "no such article"))
+		case p.ID > 0 || p.Known != nil:
+			answers[i] = resp.Answer(link.OK, "")
+			if batch.Keep {
+				answers[i].Document = document(batch.Group, p)
+			}
+		default:
+			answers[i] = sources.Failed(resp.Unexpected())
+		}
+	}
+	return answers, nil
+}
+
+// find follows title to its page, which is zero if the reply does not have it.
+func (r *reply) find(title string) (_ page, elsewhere bool) {
+	renames := slices.Concat(r.Query.Normalized, r.Query.Converted, r.Query.Redirects)
+	for range len(renames) { // redirects can form a circle
+		i := slices.IndexFunc(renames, func(step rename) bool {
+			return step.From == title || step.Encoded != nil && link.Unescape(step.From) == title
+		})
+		if i < 0 {
+			break
+		}
+		title = renames[i].To
+	}
+	for _, p := range r.Query.Pages {
+		if p.Title == title {
+			return p, false
+		}
+	}
+	return page{}, slices.ContainsFunc(r.Query.Interwiki, func(p page) bool { return p.Title == title })
+}
+
+func document(origin string, p page) []byte {
+	record := struct {
+		page
+		Permalink string `json:"permalink,omitempty"`
+	}{page: p}
+	if p.Revision > 0 {
+		record.Permalink = fmt.Sprint(origin, "/w/index.php?oldid=", p.Revision)
+	}
+	return sources.Document(record)
+}
