@@ -145,7 +145,7 @@ func (d *disk) mayBeGenerated(from string, doc *format.Doc, name, path string) b
 	switch {
 	case strings.Trim(ext, ".0123456789") == "", // a route, such as "about" or "v1.2"
 		strings.ContainsAny(name[:1], "@~$"), strings.ContainsAny(name, "{:"), // an alias or a variable
-		doc.Template, isPage && doc.Kind != format.HTML,
+		d.has(path + ".gz"), doc.Template, isPage && doc.Kind != format.HTML,
 		doc.Kind == format.LaTeX, doc.Kind == format.BibTeX:
 		return true
 	case slices.ContainsFunc(builtFrom[ext], func(source string) bool { return d.has(strings.TrimSuffix(path, filepath.Ext(path)) + source) }):

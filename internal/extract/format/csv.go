@@ -1,6 +1,7 @@
 package format
 
 import (
+	"iter"
 	"regexp"
 	"strings"
 )
@@ -28,7 +29,7 @@ func (s *scan) csv() {
 	}
 }
 
-func (s *scan) cells(separator byte, end int) func(func(cell) bool) {
+func (s *scan) cells(separator byte, end int) iter.Seq[cell] {
 	stops := "\n" + string(separator)
 	return func(yield func(cell) bool) {
 		for at := 0; at < end; at++ {

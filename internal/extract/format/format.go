@@ -6,9 +6,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -21,6 +23,8 @@ const (
 	MaxSize = 256 << 20
 	// MaxMarkupSize bounds the formats that people write by hand.
 	MaxMarkupSize = document.MaxSize
+	// MaxLinks bounds the links of one input.
+	MaxLinks = 5_000_000
 	// MaxDepth bounds the nesting of Markdown's blocks and of a PDF's objects.
 	MaxDepth = 100
 )
@@ -83,7 +87,13 @@ func read(kind Kind, contentType string, data []byte) (_ *scan, err error) {
 	if r.binary != nil {
 		return s, r.binary(s, data)
 	}
-	s.text = decode(kind, contentType, data)
+	s.text = string(decode(kind, contentType, data))
+	if len(s.text) > r.limit {
+		return nil, TooLarge(r.limit)
+	}
+	if strings.Count(s.text, "\r") != strings.Count(s.text, "\r\n") {
+		s.text = lineEnds.Replace(s.text)
+	}
 	r.text(s)
 	slices.SortStableFunc(s.Refs, func(a, b Ref) int { return cmp.Compare(a.Offset, b.Offset) })
 	line, counted := 1, 0
@@ -110,24 +120,22 @@ func catch(err *error) {
 	}
 }
 
-// decode returns data as text. Where no encoding is declared, bytes that are
-// not UTF-8 stay as they are. A lone CR becomes LF, which moves nothing.
-func decode(kind Kind, contentType string, data []byte) string {
+// decode returns data as UTF-8. Where no encoding is declared, other bytes stay
+// as they are.
+func decode(kind Kind, contentType string, data []byte) []byte {
 	switch {
 	case hasBOM(data):
 		data, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	case kind != HTML && kind != XML || len(data) > document.MaxSize || utf8.Valid(data):
 	case kind == HTML:
 		data = document.ToUTF8(cmp.Or(contentType, "text/html"), data)
-	case kind == XML:
+	default:
 		data = document.ToUTF8(cmp.Or(contentType, "application/xml"), data)
 	}
-	text := string(data)
-	if strings.Count(text, "\r") != strings.Count(text, "\r\n") {
-		text = lineEnds.Replace(text)
-	}
-	return text
+	return data
 }
 
+// lineEnds turns a lone CR into LF, which moves nothing.
 var lineEnds = strings.NewReplacer("\r\n", "\r\n", "\r", "\n")
 
 // add records the link url, which is written at start:end in the given syntax.
@@ -138,7 +146,14 @@ func (s *scan) add(url string, start, end int, how syntax) {
 	if doi, ok := DOI(url); ok {
 		url, how = doi, derived
 	}
-	s.Refs = append(s.Refs, Ref{URL: url, Offset: start, End: end, syntax: s.syntax | how})
+	s.keep(Ref{URL: url, Offset: start, End: end, syntax: s.syntax | how})
+}
+
+func (s *scan) keep(ref Ref) {
+	if len(s.Refs) == MaxLinks {
+		panic(refusal{fmt.Errorf("more than the limit of %d links", MaxLinks)})
+	}
+	s.Refs = append(s.Refs, ref)
 }
 
 // An unescaped is text that was written with escapes.
@@ -162,7 +177,7 @@ func (s *scan) within(u *unescaped, how syntax, read func(*scan)) {
 	at := append(u.at, int32(u.end))
 	for _, ref := range inner.Refs {
 		ref.Offset, ref.End = int(at[ref.Offset]), int(at[ref.End])
-		s.Refs = append(s.Refs, ref)
+		s.keep(ref)
 	}
 	for _, sample := range inner.samples {
 		s.samples = append(s.samples, span{int(at[sample.start]), int(at[sample.end])})
@@ -171,7 +186,7 @@ func (s *scan) within(u *unescaped, how syntax, read func(*scan)) {
 }
 
 // lines yields each line of start:end, without its line end, and its offset.
-func (s *scan) lines(start, end int) func(func(int, string) bool) {
+func (s *scan) lines(start, end int) iter.Seq2[int, string] {
 	return func(yield func(int, string) bool) {
 		at := start
 		for line := range strings.Lines(s.text[start:end]) {

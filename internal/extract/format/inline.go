@@ -1,6 +1,7 @@
 package format
 
 import (
+	"iter"
 	"regexp"
 	"strings"
 
@@ -15,6 +16,7 @@ type inline struct {
 	*scan
 	start, end int
 	labels     []label         // the open square brackets
+	linkText   int             // where the text of the last <a> starts
 	absent     map[string]bool // closing marks that the rest of the block lacks
 	lastTicks  map[int]int     // by length, where the last run of backticks starts
 }
@@ -24,7 +26,7 @@ type label struct{ at, refs int }
 // inline reads the block at start:end. It returns how far it got, which is
 // past end if a comment goes on.
 func (s *scan) inline(start, end int) int {
-	p := inline{scan: s, start: start, end: end, absent: map[string]bool{}}
+	p := inline{scan: s, start: start, end: end, linkText: -1, absent: map[string]bool{}}
 	at := start
 	for at < end {
 		next := at + 1
@@ -79,7 +81,7 @@ func (p *inline) past(from int, mark string) int {
 }
 
 // ticks yields the offset and length of each run of backticks.
-func (p *inline) ticks(from int) func(func(int, int) bool) {
+func (p *inline) ticks(from int) iter.Seq2[int, int] {
 	return func(yield func(int, int) bool) {
 		for {
 			i := strings.IndexByte(p.text[from:p.end], '`')
@@ -128,6 +130,9 @@ func (p *inline) angle(start int) int {
 	if strings.HasPrefix(rest, "<!--") {
 		return p.past(start+len("<!"), "-->")
 	}
+	if len(rest) < 2 || !isAlphanumeric(rest[1]) {
+		return start
+	}
 	if m := bracketedURL.FindStringSubmatch(rest); m != nil {
 		p.add(m[1], start+1, start+1+len(m[1]), verbatim)
 		return start + len(m[0])
@@ -141,26 +146,25 @@ func (p *inline) angle(start int) int {
 	case "code", "pre", "script", "style":
 		end = p.past(end, "</"+m[1]+">")
 	case "a":
-		p.labels = append(p.labels, label{start, -1})
+		p.linkText = end
 	}
 	if !strings.ContainsAny(p.text[start:end], "=(") {
 		return end
 	}
-	before := len(p.Refs)
-	page := p.document(document.HTML, start, end, document.Anchors)
-	p.Anchors = append(p.Anchors, page.Anchors...)
-	if name := m[1]; len(p.Refs) == before && name != strings.ToLower(name) && name != strings.ToUpper(name) {
-		p.prose(start, end) // a component, whose properties have names of its own
+	before, isJSX := len(p.Refs), strings.Contains(m[0], "={") && !containsAny(m[0], "={{", "={%")
+	if !isJSX {
+		p.Anchors = append(p.Anchors, p.document(document.HTML, start, end, document.Anchors).Anchors...)
+	}
+	if isComponent := m[1][0] <= 'Z'; isJSX || isComponent && len(p.Refs) == before {
+		p.prose(start, start+len(m[0])) // its properties have names of its own
 	}
 	return end
 }
 
 // autolink reads a bare URL, unless it is the text of an HTML link.
 func (p *inline) autolink(start int) int {
-	if n := len(p.labels); n > 0 && p.labels[n-1].refs < 0 && p.text[start-1] == '>' {
-		if end := start + wordEnd(p.text[start:p.end]); hasPrefixFold(p.text[end:p.end], "</a>") {
-			return end
-		}
+	if start == p.linkText {
+		return start + wordEnd(p.text[start:p.end])
 	}
 	n := len(p.Refs)
 	end := p.bareURL(start, p.end)
@@ -168,7 +172,7 @@ func (p *inline) autolink(start int) int {
 		return end
 	}
 	for end+1 < p.end && p.text[end] == '\\' && oneOf(p.text[end+1], "_~&#") { // as editors escape it
-		end += 2 + urlEnd("http://-"+p.text[end+2:min(p.end, end+2+256)], 0) - len("http://-")
+		end += 2 + urlEnd(p.text[end+2:p.end], 0)
 	}
 	url := p.text[start:end]
 	if start > 0 && oneOf(p.text[start-1], "_~*") {
@@ -182,16 +186,13 @@ func (p *inline) autolink(start int) int {
 // closeLabel reads the destination of a link or a definition, if one follows.
 // A reference needs nothing: its link is found where it is defined.
 func (p *inline) closeLabel(at int) int {
-	for len(p.labels) > 0 && p.labels[len(p.labels)-1].refs < 0 {
-		p.labels = p.labels[:len(p.labels)-1]
-	}
 	if len(p.labels) == 0 || at+1 == p.end {
 		return at
 	}
 	open := p.labels[len(p.labels)-1]
 	p.labels = p.labels[:len(p.labels)-1]
 	isLink := p.text[at+1] == '('
-	if !isLink && (p.text[at+1] != ':' || p.text[open.at+1] == '^' || !p.startsLine(open.at)) {
+	if !isLink && (p.text[at+1] != ':' || !p.defines(open.at, at)) {
 		return at
 	}
 	url, end := p.destination(p.skip(at+2, " \t\r\n"))
@@ -207,7 +208,8 @@ func (p *inline) closeLabel(at int) int {
 	for n := len(p.Refs); n > open.refs && p.Refs[n-1].syntax&bare != 0; n-- {
 		p.Refs = p.Refs[:n-1]
 	}
-	if text := p.text[url.start:url.end]; isLink || text != "#" { // "[//]: # (a comment)"
+	// "[//]: # (a comment)" and "[Note]: important" are no links.
+	if text := p.text[url.start:url.end]; isLink || strings.ContainsAny(strings.TrimRight(text, "#."), "#./:") {
 		p.add(unescapeMarkdown(text), url.start, url.end, destination)
 	}
 	return end + tail[1]
@@ -220,9 +222,11 @@ var (
 	definitionEnd = regexp.MustCompile(`^(?:\s+` + title + `)?[ \t\r]*(?:\n|$)`)
 )
 
-func (p *inline) startsLine(at int) bool {
-	before := strings.TrimRight(p.text[p.start:at], " \t>")
-	return before == "" || strings.HasSuffix(before, "\n")
+// defines reports whether the label at start:end can be that of a definition.
+func (p *inline) defines(start, end int) bool {
+	before := strings.TrimRight(p.text[p.start:start], " \t>")
+	name := p.text[start+1 : end]
+	return (before == "" || strings.HasSuffix(before, "\n")) && !strings.HasPrefix(name, "^") && !strings.Contains(name, "[")
 }
 
 // destination returns the URL at start, and the offset after it. Unlike
@@ -243,9 +247,9 @@ func (p *inline) destination(start int) (url span, end int) {
 			n++
 		case c == '{' || c == '}':
 			templated = c == '{' && hasAnyPrefix(rest[n-min(n, 1):], "{{", "{%", "${") || c == '}' && strings.HasPrefix(rest[n:], "}}")
-		case c == '(' || c == '[':
+		case c == '(':
 			depth++
-		case c == ')' || c == ']' && depth > 0 && !strings.HasPrefix(rest[n:], "]:"):
+		case c == ')':
 			depth--
 		}
 		if depth < 0 || depth > maxParentheses || rest[n] == '\n' || rest[n] <= ' ' && !templated {

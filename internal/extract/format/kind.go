@@ -102,7 +102,7 @@ const HeadSize = 8 << 10
 // Detect returns the kind of a file, from its name and its first bytes.
 func Detect(name string, data []byte) Kind {
 	data = data[:min(len(data), HeadSize)]
-	named, head := Named(name), decode(Text, "", data)
+	named, head := Named(name), string(decode(Text, "", data))
 	switch {
 	case strings.HasPrefix(head, "%PDF-"), named == PDF && strings.Contains(head, "%PDF-"):
 		return PDF
@@ -135,7 +135,7 @@ func Guess(data []byte) Kind {
 	if kind != Text || len(data) > MaxMarkupSize {
 		return kind
 	}
-	switch text := decode(Text, "", data); {
+	switch text := string(decode(Text, "", data)); {
 	case containsAny(text, "](", "]: ", "`", "~~~", "<!--", "href=", "HREF=", "src="):
 		return IndentedMarkdown
 	case hasHeader(text):

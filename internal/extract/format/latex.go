@@ -33,8 +33,9 @@ func (s *scan) latex() {
 			if strings.HasSuffix(raw, ")") && !strings.Contains(raw, "(") {
 				raw = raw[:len(raw)-1]
 			}
-			next = at + len(raw)
-			s.add(texEscapes.Replace(raw), at, next, bare|typeset)
+			if next = at + len(raw); !isOnlyScheme(raw) {
+				s.add(texEscapes.Replace(raw), at, next, bare|typeset)
+			}
 		case s.Kind == BibTeX && (hasPrefixFold(rest, "url") || hasPrefixFold(rest, "doi")):
 			if m := bibField.FindStringSubmatchIndex(rest); m != nil && !containsAny(rest[:m[1]], `\url`, `\href`) {
 				s.texTarget(rest[:len("url")], at+max(m[4], m[6]), at+max(m[5], m[7]))

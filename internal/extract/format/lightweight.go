@@ -9,7 +9,7 @@ var (
 	rstExplicit  = regexp.MustCompile(`^\.\. +(?:[_\[|]|([\w:+.-]+) ?::)`)
 	rstCode      = regexp.MustCompile(`^(code|code-block|sourcecode|doctest|testcode|testoutput|math|productionlist)$`)
 	rstInline    = regexp.MustCompile("(?s)``.+?``|<([^<>]+)>`__?")
-	asciiDocMark = regexp.MustCompile("`[^`]+`" + `|\\https?://\S+|\b(?:link:(?:\+\+)?([^\s\[]+?)(?:\+\+)?|((?i:https?)://[^\s\[\]]+|mailto:[^\s\[]+))\[`)
+	asciiDocMark = regexp.MustCompile("`[^`]+`" + `|\\https?://\S+|\b(?:link:(?:\+\+)?([^\s\x60\[]+?)(?:\+\+)?|((?i:https?://|mailto:)[^\s\x60\[\]]+))\[`)
 )
 
 // rst reads reStructuredText, but for its literal blocks and comments.
@@ -88,7 +88,7 @@ func (s *scan) asciiDoc() {
 			fence = line
 		case fence != "" || literal:
 			s.samples = append(s.samples, span{at, at + len(line)})
-		case !strings.HasPrefix(line, "//") && containsAny(line, ":", ignoreMark):
+		case !strings.HasPrefix(line, "//") && containsAny(line, "://", "link:", "mailto:", ignoreMark):
 			s.marked(at, at+len(line), asciiDocMark, func(start, end int) {
 				s.add(s.text[start:end], start, end, verbatim|unbracketed)
 			})

@@ -3,6 +3,7 @@ package format
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -63,12 +64,12 @@ func (s *scan) markdown() {
 	source := []byte(s.text[body:])
 	root := blocks().Parse(text.NewReader(source), parser.WithContext(&meter{Context: parser.NewContext()}))
 	slugs := map[string]int{}
-	resume := 0 // a comment can outlast the block in which it starts
+	resume := 0 // an MDX comment can outlast the block in which it starts
 	ast.Walk(root, func(node ast.Node, entering bool) (ast.WalkStatus, error) {
-		lines := node.Lines()
-		if !entering || lines.Len() == 0 {
+		if !entering || node.Type() != ast.TypeBlock || node.Lines().Len() == 0 {
 			return ast.WalkContinue, nil
 		}
+		lines := node.Lines()
 		start, end := body+lines.At(0).Start, body+lines.At(lines.Len()-1).Stop
 		switch node := node.(type) {
 		case *ast.HTMLBlock:
@@ -93,11 +94,10 @@ func (s *scan) isIndentedText(code ast.Node, source []byte) bool {
 	if s.Kind == IndentedMarkdown {
 		return true
 	}
-	if opener, ok := code.PreviousSibling().(*ast.Paragraph); ok && opener.Lines().Len() > 0 {
-		first := opener.Lines().At(0)
-		return hasAnyPrefix(string(first.Value(source)), "[^", "!!! ", "???", `=== "`)
-	}
-	return false
+	opener, ok := code.PreviousSibling().(*ast.Paragraph)
+	return ok && slices.ContainsFunc(opener.Lines().Sliced(0, opener.Lines().Len()), func(line text.Segment) bool {
+		return hasAnyPrefix(string(line.Value(source)), "[^", "!!! ", "???", `=== "`)
+	})
 }
 
 var (

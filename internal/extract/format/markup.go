@@ -37,7 +37,7 @@ func (s *scan) css() { s.document(document.CSS, 0, len(s.text), 0) }
 // file. For other files it returns false.
 func Anchors(kind Kind, data []byte) ([]string, bool) {
 	if kind == HTML && len(data) <= MaxMarkupSize {
-		return document.Read("text/html", data, document.Anchors).Anchors, true
+		return document.Scan(document.HTML, decode(kind, "", data), document.Anchors).Anchors, true
 	}
 	if kind == Markdown || kind == IndentedMarkdown {
 		if doc, err := Read(kind, "", data); err == nil {
@@ -50,7 +50,7 @@ func Anchors(kind Kind, data []byte) ([]string, bool) {
 // xml reads feeds, OPML, sitemaps and SVG by their rules. In other XML, the
 // links are the URLs in its text and in the attributes that hold links.
 func (s *scan) xml() {
-	var root string
+	isRoot := true
 	d := newXMLDecoder(strings.NewReader(s.text))
 	for {
 		start := int(d.InputOffset())
@@ -61,24 +61,38 @@ func (s *scan) xml() {
 			s.prose(start, len(s.text))
 			return
 		}
+		written := span{start, int(d.InputOffset())}
 		switch token := token.(type) {
 		case xml.StartElement:
-			if root == "" {
-				root = token.Name.Local
-			}
-			if kind, ok := xmlRoots[strings.ToLower(root)]; ok {
-				s.Base = s.document(kind, 0, len(s.text), 0).Base
+			if kind, ok := xmlRoots[strings.ToLower(token.Name.Local)]; ok && isRoot {
+				s.feed(kind, token.Name.Local == "urlset")
 				return
 			}
+			isRoot = false
 			for _, attr := range token.Attr {
 				if name := strings.ToLower(attr.Name.Local); name == "href" || name == "src" || name == "url" {
-					s.unplaced(attr.Value, start)
+					s.unplaced(attr.Value, written)
 				}
 			}
 		case xml.CharData:
-			s.unplaced(string(token), start)
+			s.unplaced(string(token), written)
 		}
 	}
+}
+
+// feed reads a document of a known root. A sitemap may be larger than package
+// document reads, but its entries stand alone.
+func (s *scan) feed(kind document.Kind, isSitemap bool) {
+	start := 0
+	for len(s.text)-start > MaxMarkupSize {
+		cut := strings.LastIndex(s.text[start:start+MaxMarkupSize], "<url>")
+		if !isSitemap || cut <= 0 {
+			panic(refusal{TooLarge(MaxMarkupSize)})
+		}
+		s.document(kind, start, start+cut, 0)
+		start += cut
+	}
+	s.Base = s.document(kind, start, len(s.text), 0).Base
 }
 
 var xmlRoots = map[string]document.Kind{
@@ -95,14 +109,15 @@ func newXMLDecoder(r io.Reader) *xml.Decoder {
 	return d
 }
 
-// unplaced reads a value that starts at offset, and whose bytes cannot be traced.
-func (s *scan) unplaced(value string, offset int) {
+// unplaced reads a value whose bytes cannot be traced closer than to written.
+func (s *scan) unplaced(value string, written span) {
 	inner := scan{text: value}
 	inner.value(0, len(value), derived)
-	counted := 0
+	counted, lines := 0, strings.Count(s.text[written.start:written.end], "\n")
+	offset := written.start
 	for _, ref := range inner.Refs {
-		for range strings.Count(value[counted:ref.Offset], "\n") { // keep up with its lines
-			offset += strings.IndexByte(s.text[offset:], '\n') + 1
+		for n := strings.Count(value[counted:ref.Offset], "\n"); n > 0 && lines > 0; n, lines = n-1, lines-1 {
+			offset = s.after(offset, "\n")
 		}
 		counted = ref.Offset
 		s.add(ref.URL, offset, offset, derived)

@@ -49,7 +49,7 @@ func (s *scan) officePart(part *zip.File) error {
 	defer r.Close()
 	var text []byte // of a paragraph or a cell, which editors split into runs anywhere
 	flush := func() {
-		s.unplaced(string(text), 0)
+		s.unplaced(string(text), span{})
 		text = text[:0]
 	}
 	var element string
@@ -69,7 +69,7 @@ func (s *scan) officePart(part *zip.File) error {
 					s.add(target, 0, 0, derived)
 				}
 			case "fldSimple":
-				s.unplaced(attribute(token, "instr"), 0)
+				s.unplaced(attribute(token, "instr"), span{})
 				inLink = true
 			case "hyperlink":
 				inLink = true

@@ -111,7 +111,7 @@ func (r Ref) escape(url, old string) string {
 		unsafe += string(r.delimiter)
 	}
 	url = percentEncode(url, unsafe)
-	if last := len(url) - 1; last > 0 && (url[last] == ':' || has(bare) && oneOf(url[last], ".,;!?_~")) {
+	if last := len(url) - 1; last > 0 && (oneOf(url[last], ":,") || has(bare) && oneOf(url[last], ".;!?_~")) {
 		url = url[:last] + percentEncode(url[last:], url[last:])
 	}
 	switch {

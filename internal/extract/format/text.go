@@ -4,18 +4,15 @@ import (
 	"html"
 	"regexp"
 	"strings"
-	"sync"
 	"unicode"
 	"unicode/utf8"
-
-	"mvdan.cc/xurls/v2"
 )
 
 // plainText reads prose and lists of URLs.
 func (s *scan) plainText() {
 	s.Refs = make([]Ref, 0, min(strings.Count(s.text, "://"), 1<<20))
 	for at, line := range s.lines(0, len(s.text)) {
-		if isListed(strings.TrimSpace(line)) {
+		if text := strings.TrimSpace(line); isListed(text) || hasPrefixFold(text, "doi:") {
 			s.value(at, at+len(line), bare)
 		} else {
 			s.prose(at, at+len(line))
@@ -28,15 +25,19 @@ func (s *scan) plainText() {
 func isListed(line string) bool {
 	path, _, _ := strings.Cut(line, "?")
 	last, _ := utf8.DecodeLastRuneInString(line)
-	return !strings.Contains(path, "|") && (!unicode.IsPunct(last) || last == '/') && !strings.ContainsAny(line, "，。、")
+	return isWeb(line) && (unicode.IsLetter(last) || unicode.IsDigit(last) || last == '/') &&
+		!strings.Contains(path, "|") && !strings.ContainsFunc(line, isWidePunctuation)
 }
+
+// isWidePunctuation reports the marks that Chinese and Japanese set without a space.
+func isWidePunctuation(r rune) bool { return r > '\u3000' && unicode.IsPunct(r) }
 
 // value reads a cell or a string: one link as it stands, or else prose.
 func (s *scan) value(start, end int, how syntax) {
 	text := strings.TrimLeftFunc(s.text[start:end], unicode.IsSpace)
 	start = end - len(text)
 	text = strings.TrimRightFunc(text, unicode.IsSpace)
-	if _, isDOI := DOI(text); isDOI || isWeb(text) && len(text) > len("https://") && wordEnd(text) == len(text) && joint(text) < 0 {
+	if _, isDOI := DOI(text); isDOI || isWeb(text) && !isOnlyScheme(text) && wordEnd(text) == len(text) && !hasJoint(text) {
 		s.add(text, start, start+len(text), how)
 	} else {
 		s.prose(start, end)
@@ -45,6 +46,12 @@ func (s *scan) value(start, end int, how syntax) {
 
 func isWeb(text string) bool {
 	return hasPrefixFold(text, "https://") || hasPrefixFold(text, "http://")
+}
+
+// isOnlyScheme reports whether url is a mention such as "https://...".
+func isOnlyScheme(url string) bool {
+	_, rest, _ := strings.Cut(url, "//")
+	return strings.Trim(rest, "./…") == ""
 }
 
 // prose finds the http and https URLs in running text.
@@ -65,18 +72,14 @@ func (s *scan) prose(start, end int) {
 	}
 }
 
-// maxWord is as far as one URL is followed. It is too long to be asked for by then.
-const maxWord = 32 << 10
-
 // bareURL reads the URL that starts at start, and returns where it ends.
 func (s *scan) bareURL(start, end int) int {
-	word := s.text[start:min(end, start+maxWord)]
 	before := s.text[max(0, start-32):start]
 	var delimiter byte
 	if before != "" && oneOf(before[len(before)-1], ",;'") {
 		delimiter = before[len(before)-1]
 	}
-	url := word[:urlEnd(word, delimiter)]
+	url := s.text[start : start+urlEnd(s.text[start:end], delimiter)]
 	end, how := start+len(url), bare
 	if strings.HasSuffix(before, `="`) || strings.HasSuffix(before, `='`) {
 		if strings.Contains(before[strings.LastIndexAny(before, " \t\n")+1:], "xmlns") {
@@ -84,52 +87,51 @@ func (s *scan) bareURL(start, end int) int {
 		}
 		url, how = unescapeEntities(url), bare|markup
 	}
-	if n := len(s.Refs); url != "" {
+	if n := len(s.Refs); !isOnlyScheme(url) {
 		s.add(url, start, end, how)
 		s.Refs[n].delimiter = delimiter
 	}
 	return end
 }
 
-var findURL = sync.OnceValue(func() *regexp.Regexp {
-	strict, _ := xurls.StrictMatchingScheme(`https?://`) // the pattern is valid
-	anchored := regexp.MustCompile(`^(?:` + strict.String() + `)`)
-	anchored.Longest()
-	return anchored
-})
-
-// urlEnd returns the length of the URL with which text starts, or 0 if what
-// follows the scheme is not one.
+// urlEnd returns the length of the URL that starts text: up to a space, a quote
+// or a bracket that is not its own, less the punctuation of its sentence.
 func urlEnd(text string, delimiter byte) int {
-	// Most URLs have only plain characters, and the regexp is slow.
+	open := make([]int, 0, 4) // brackets
 	n := 0
-	for n < len(text) && text[n] != delimiter && isPlain(text[n]) && !isJoint(text[n:]) {
-		n++
-	}
-	rest := text[n:]
-	if rest == "" || rest[0] == delimiter || oneOf(rest[0], " \t\r\n\"<>`|),;]\\") {
-		if url := strings.TrimRight(text[:n], ".,;:!?"); len(url) > strings.Index(text, "//")+len("//") {
-			return len(url)
-		}
-		return 0
-	}
-	end := len(findURL().FindString(text))
-	for i := n; i <= max(end, n) && i < len(text); i++ {
-		if text[i] == delimiter || isJoint(text[i:]) {
-			return len(findURL().FindString(text[:i]))
-		}
-		if hasAnyPrefix(text[i:], "{{", "{%") || strings.HasPrefix(text[i-1:], "${") {
+scan:
+	for size := 1; n < len(text) && text[n] != delimiter; n += size {
+		size = 1
+		switch c, rest := text[n], text[n:]; {
+		case isAlphanumeric(c) || c == '/':
+		case hasAnyPrefix(rest, "{{", "{%", "${"):
 			return templateEnd(text)
+		case oneOf(c, "([{") && len(open) < cap(open):
+			open = append(open, n)
+		case oneOf(c, ")]}") && len(open) > 0:
+			open = open[:len(open)-1]
+		case c <= ' ' || oneOf(c, "\"<>`|\\^([{)]}") || isJoint(rest):
+			break scan
+		case c >= utf8.RuneSelf:
+			var r rune
+			if r, size = utf8.DecodeRuneInString(rest); size == 1 && c >= 0xc0 {
+				continue // a letter in another encoding, which must not pass for the end
+			}
+			inWord := r == '’' && len(rest) > size && isAlphanumeric(rest[size]) || strings.ContainsRune("–·・", r)
+			if size == 1 || unicode.IsSpace(r) || r == '\u200b' || unicode.IsPunct(r) && !inWord {
+				break scan
+			}
 		}
 	}
-	// A letter in another encoding must not pass for the URL's end.
-	if r, size := utf8.DecodeRuneInString(text[end:]); r == utf8.RuneError && size == 1 && text[end] >= 0xc0 {
-		return wordEnd(text)
+	if len(open) > 0 {
+		n = open[0]
 	}
-	return end
+	url := strings.TrimRight(text[:n], ".,;:!?'*")
+	if strings.HasSuffix(url, "&amp") && strings.HasPrefix(text[len(url):n], ";") {
+		return len(url) + 1
+	}
+	return len(url)
 }
-
-func isPlain(c byte) bool { return isAlphanumeric(c) || oneOf(c, "/.-_?=&%#:~+@,;!") }
 
 func isAlphanumeric(c byte) bool { return c|0x20 >= 'a' && c|0x20 <= 'z' || c >= '0' && c <= '9' }
 
@@ -138,13 +140,13 @@ func isJoint(text string) bool {
 	return (text[0] == ',' || text[0] == ';' || text[0] == '|') && isWeb(text[1:])
 }
 
-func joint(text string) int {
+func hasJoint(text string) bool {
 	for i := range len(text) {
 		if isJoint(text[i:]) {
-			return i
+			return true
 		}
 	}
-	return -1
+	return false
 }
 
 func wordEnd(text string) int {
