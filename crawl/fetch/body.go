@@ -6,6 +6,7 @@ import (
 	"hash"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/holdfast/holdfast/internal/coding"
@@ -18,7 +19,7 @@ const maxInMemory = 256 << 10
 // It may be read concurrently.
 type Body struct {
 	size   int64
-	memory []byte
+	memory []byte // the whole body or, once there is a file, the buffer for writing it
 
 	spoolDir string
 	file     *os.File
@@ -27,16 +28,24 @@ type Body struct {
 
 func newBody(spoolDir string, expected int64) *Body {
 	b := &Body{spoolDir: spoolDir}
-	if 0 < expected && expected <= maxInMemory {
-		b.memory = make([]byte, 0, expected)
+	if 0 <= expected && expected <= maxInMemory {
+		b.memory = make([]byte, 0, expected+1) // with room for the read that finds the end
 	}
 	return b
 }
 
+// room returns the space for the next read, so that a small body is never copied.
+func (b *Body) room() []byte {
+	if len(b.memory) == cap(b.memory) {
+		b.memory = slices.Grow(b.memory, max(len(b.memory), 4<<10))
+	}
+	return b.memory[len(b.memory):cap(b.memory)]
+}
+
+// add keeps p, which is the start of the last room.
 func (b *Body) add(p []byte) (err error) {
-	b.size += int64(len(p))
-	if b.size <= maxInMemory {
-		b.memory = append(b.memory, p...)
+	b.memory = b.memory[:len(b.memory)+len(p)]
+	if b.size += int64(len(p)); b.size <= maxInMemory {
 		return nil
 	}
 	if b.file == nil {
@@ -48,10 +57,11 @@ func (b *Body) add(p []byte) (err error) {
 		if b.file, err = createSpool(b.spoolDir); err != nil {
 			return err
 		}
-		p, b.memory, b.digest = append(b.memory, p...), nil, sha256.New()
+		b.digest = sha256.New()
 	}
-	b.digest.Write(p)
-	_, err = b.file.Write(p)
+	b.digest.Write(b.memory)
+	_, err = b.file.Write(b.memory)
+	b.memory = b.memory[:0]
 	return err
 }
 

@@ -181,8 +181,6 @@ func (x *exchange) noteHeader(name string, values []string) {
 	})
 }
 
-var copyBuffers = sync.Pool{New: func() any { return new([2 * stride]byte) }}
-
 // receive reads the body up to the request's limit.
 func (x *exchange) receive(ctx context.Context, res *http.Response, watchdog *time.Timer) (*Body, Cut, error) {
 	limit := int64(math.MaxInt64)
@@ -190,9 +188,6 @@ func (x *exchange) receive(ctx context.Context, res *http.Response, watchdog *ti
 		limit = max(0, x.req.Limit(res.StatusCode, res.Header))
 	}
 	body := newBody(x.opts.SpoolDir, min(limit, res.ContentLength))
-	buffer := copyBuffers.Get().(*[2 * stride]byte)
-	defer copyBuffers.Put(buffer)
-
 	var err error
 	for due := int64(0); err == nil && body.size < limit; {
 		if body.size >= due {
@@ -200,8 +195,9 @@ func (x *exchange) receive(ctx context.Context, res *http.Response, watchdog *ti
 			due = (body.size/stride + 1) * stride
 		}
 		var n int
-		n, err = res.Body.Read(buffer[:min(int64(len(buffer)), limit-body.size)])
-		if err := body.add(buffer[:n]); err != nil {
+		room := body.room()
+		n, err = res.Body.Read(room[:min(int64(len(room)), limit-body.size)])
+		if err := body.add(room[:n]); err != nil {
 			body.Close()
 			return nil, "", link.Fail(link.LocalFault, "spool a large body: "+err.Error())
 		}

@@ -93,11 +93,12 @@ func route(r *http.Request) (via *url.URL, err error) {
 	return via, err
 }
 
-func (p *pool) dial(ctx context.Context, network, addr string) (conn net.Conn, err error) {
+func (p *pool) dial(ctx context.Context, network, addr string) (_ net.Conn, err error) {
 	// The transport lets a dial outlive its request, so it needs its own bound.
 	ctx, cancel := context.WithTimeout(ctx, p.opts.Timeout)
 	defer cancel()
 	x := exchangeOf(ctx)
+	var conn net.Conn
 	switch {
 	case x.proxy != nil:
 		conn, err = x.proxy.dial(ctx, p.opts)

@@ -7,7 +7,6 @@ import (
 	"bufio"
 	"context"
 	"crypto/tls"
-	"io"
 	"log"
 	"net"
 	"net/http"
@@ -270,5 +269,5 @@ func (panicsOnly) Write(line []byte) (int, error) {
 	if strings.Contains(string(line), "panic serving") {
 		return log.Writer().Write(line)
 	}
-	return io.Discard.Write(line)
+	return len(line), nil
 }
