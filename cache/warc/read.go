@@ -189,17 +189,13 @@ func (s *source) position() int64 {
 
 // readEnd reads what follows a block.
 func (s *source) readEnd() error {
-	end, err := s.text.Peek(len(recordEnd))
-	if err == io.EOF {
-		return io.ErrUnexpectedEOF
-	}
-	if err != nil {
+	var end [len(recordEnd)]byte
+	if _, err := io.ReadFull(s.text, end[:]); err != nil {
 		return err
 	}
-	if string(end) != recordEnd {
+	if string(end[:]) != recordEnd {
 		return errors.New("block does not end at its stated length")
 	}
-	s.text.Discard(len(recordEnd))
 	if s.text == s.raw {
 		return nil
 	}

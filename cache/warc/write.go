@@ -8,7 +8,6 @@ import (
 	"io"
 	"sync"
 
-	"github.com/klauspost/compress"
 	"github.com/klauspost/compress/gzip"
 )
 
@@ -20,23 +19,23 @@ type Block interface {
 
 const recordEnd = "\r\n\r\n"
 
-const (
-	fastLevel     = 1
-	thoroughLevel = 7
-	// Below this size the thorough level spends more on clearing its tables than on the block.
-	smallBlock = 2 << 10
-	sampleSize = 4 << 10
-)
+// At this level HTML comes within about 5% of gzip -9, and bytes that do not
+// compress are passed over at gigabytes a second. The next one up is fifteen
+// times slower on those.
+const level = 6
 
 // An encoder is the memory that writing one record needs.
 type encoder struct {
-	head  bytes.Buffer
-	chunk [64 << 10]byte
-	out   *bufio.Writer // deflate writes a few hundred bytes at a time
-	gzips [gzip.BestCompression + 1]*gzip.Writer
+	head   bytes.Buffer
+	chunk  [64 << 10]byte
+	out    *bufio.Writer // deflate writes a few hundred bytes at a time
+	member *gzip.Writer
 }
 
-var encoders = sync.Pool{New: func() any { return &encoder{out: bufio.NewWriterSize(nil, 64<<10)} }}
+var encoders = sync.Pool{New: func() any {
+	member, _ := gzip.NewWriterLevel(nil, level) // fails only for an unknown level
+	return &encoder{out: bufio.NewWriterSize(nil, 64<<10), member: member}
+}}
 
 // Write writes to w, as one gzip member, the record whose block is the parts
 // joined. It sets h.Length and h.BlockDigest; h needs its Type, ID and Date. The
@@ -63,21 +62,14 @@ func (e *encoder) write(w io.Writer, h *Header, parts []Block) (err error) {
 
 	e.out.Reset(w)
 	defer e.out.Reset(nil)
-	level := e.levelFor(parts)
-	if e.gzips[level] == nil {
-		if e.gzips[level], err = gzip.NewWriterLevel(nil, level); err != nil {
-			return err
-		}
-	}
-	member := e.gzips[level]
-	member.Reset(e.out)
+	e.member.Reset(e.out)
 	// The compressor keeps its first error, and Close returns it.
-	member.Write(e.head.Bytes())
-	if _, err := e.copy(member, parts); err != nil {
+	e.member.Write(e.head.Bytes())
+	if _, err := e.copy(e.member, parts); err != nil {
 		return err
 	}
-	member.Write([]byte(recordEnd))
-	if err := member.Close(); err != nil {
+	e.member.Write([]byte(recordEnd))
+	if err := e.member.Close(); err != nil {
 		return err
 	}
 	return e.out.Flush()
@@ -95,20 +87,4 @@ func (e *encoder) copy(w io.Writer, parts []Block) (total int64, err error) {
 		total += n
 	}
 	return total, nil
-}
-
-// levelFor keeps the thorough level for blocks that repay it. Most do not:
-// images, video and content-encoded pages are compressed already.
-func (e *encoder) levelFor(parts []Block) int {
-	for _, part := range parts {
-		if part.Size() < smallBlock {
-			continue
-		}
-		// A failed read is met again, and reported, when the part is copied.
-		n, _ := part.ReadAt(e.chunk[:sampleSize], max(part.Size()-sampleSize, 0)/2)
-		if compress.ShannonEntropyBits(e.chunk[:n]) < n*15/2 {
-			return thoroughLevel
-		}
-	}
-	return fastLevel
 }
