@@ -113,8 +113,8 @@ func sarifLocations(c link.Citation) []sarifLocation {
 }
 
 func artifactURI(file string) string {
-	if u, err := url.Parse(file); err == nil && isWebAddress(file) {
-		return u.String()
+	if ref, err := link.Parse(file); err == nil && isWebAddress(file) {
+		return string(ref.URL)
 	}
 	u := url.URL{Path: filepath.ToSlash(file)}
 	if filepath.IsAbs(file) {

@@ -80,7 +80,9 @@ func (t Tally) summary(run Run) string {
 	}
 	ifAny(t.Skipped, "skipped")
 	always(t.Alive, "alive")
-	ifAny(t.Warned, "with warnings")
+	if t.Warned > 0 {
+		parts[len(parts)-1] += "; " + number(t.Warned) + " with warnings"
+	}
 	start := plural(t.Links, "link") + " in " + duration(run.Elapsed)
 	if t.Cached > 0 {
 		start += " (" + number(t.Cached) + " cached)"

@@ -10,8 +10,8 @@ import (
 	"github.com/holdfast/holdfast/link"
 )
 
-// This file words what the formats have in common. Strangers' text is not yet
-// cleaned here: each format does that as it writes.
+// This file words what the formats have in common. Only the message methods
+// clean strangers' text; the rest is cleaned by each format as it writes.
 
 const (
 	maxNoted  = 5   // further places or missing assets named under a link
@@ -80,7 +80,13 @@ func (d *digest) leads(g *group, r *link.Result) []note {
 	case g.section == moved && cmp.Or(r.MovedTo, r.FinalURL) != "":
 		return []note{d.note("now at", string(cmp.Or(r.MovedTo, r.FinalURL)))}
 	case g.topic == topic{warned, string(link.WarnAssetsMissing)} && r.Archive != nil && len(r.Archive.MissingAssets) > 0:
-		return []note{d.note("missing", slices.Sorted(slices.Values(toStrings(r.Archive.MissingAssets)))...)}
+		all := d.note("missing", slices.Sorted(slices.Values(toStrings(r.Archive.MissingAssets)))...)
+		notes := make([]note, len(all.items))
+		for i := range notes {
+			notes[i] = note{label: all.label, items: all.items[i : i+1]}
+		}
+		notes[len(notes)-1].more = all.more
+		return notes
 	case (g.level == failure || g.section.isUnknown()) && r.FinalURL != "" && string(r.FinalURL) != r.URL:
 		return []note{d.note("ends at", string(r.FinalURL))}
 	}
