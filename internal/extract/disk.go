@@ -38,6 +38,11 @@ func (d *disk) has(path string) bool {
 	return err == nil
 }
 
+func (d *disk) isFile(path string) bool {
+	info, err := d.target(path).stat()
+	return err == nil && info.Mode().IsRegular()
+}
+
 func anchorsOf(path string) map[string]bool {
 	if named := format.Named(path); named != format.HTML && !isMarkdown(named) {
 		return nil
@@ -75,7 +80,7 @@ func (r *reader) check(from string, doc *format.Doc, l *Link) {
 	name, _, _ = strings.Cut(name, "?")
 	name = link.Unescape(name)
 	switch {
-	case from == StdinName, doc.Kind == format.XML, doc.Kind == format.PDF, doc.Kind == format.Office, doc.Base != "":
+	case from == StdinName, !r.disk.isFile(from), doc.Kind == format.XML, doc.Kind == format.PDF, doc.Kind == format.Office, doc.Base != "":
 		l.Finding = onDisk(link.Unresolved, "it is relative to an address that is not known")
 		return
 	case strings.HasPrefix(name, "/"), strings.HasPrefix(name, `\`):
@@ -102,7 +107,7 @@ func (r *reader) check(from string, doc *format.Doc, l *Link) {
 			path = filepath.Join(path, "index.html")
 		}
 		l.Finding = present
-		if fragment == "" || name == "" && (doc.Template || doc.Kind != format.HTML && !isMarkdown(doc.Kind)) || r.disk.hasFragment(path, fragment) {
+		if fragment == "" || name == "" && doc.Template || r.disk.hasFragment(path, fragment) {
 			return
 		}
 		if r.Fragments {
@@ -115,7 +120,7 @@ func (r *reader) check(from string, doc *format.Doc, l *Link) {
 
 func (d *disk) hasFragment(path, fragment string) bool {
 	names, always := document.FragmentNames(fragment)
-	if info, err := d.target(path).stat(); always || err != nil || !info.Mode().IsRegular() {
+	if always || !d.isFile(path) {
 		return true
 	}
 	anchors := d.target(path).anchors()

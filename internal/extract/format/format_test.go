@@ -42,7 +42,7 @@ var samples = []struct{ name, text, want string }{
 	{"semicolon.csv", "Reading, 2020\n\nURL;Price\n@/a,b;1,50\n;\n @/c ;2,00\n", "4:@/a,b 6:@/c"},
 	{"column.csv", "url\n@/map/1,2\n@/b\n", "2:@/map/1,2 3:@/b"},
 	{"headless.csv", "@/a,first\n@/b,second\n", "1:@/a 2:@/b"},
-	{"tabs.tsv", "@/a,b\tone, two\n", "1:@/a,b"},
+	{"tabs.tsv", "@/a,b\tone, two and a stray \x00 from an export\n", "1:@/a,b"},
 	{"rows.jsonl", `{"u": "https:\/\/a.test\/a?b\u0026c\ud83d\ude00"}` + "\n" + `{"t": "see\n@/d.", "h": "<a href=\"@/e?f&amp;g\">"} // "@/no"`, "1:@/a?b&c😀 2:@/d 2:@/e?f&g"},
 	{"data.yml", "a: @/a#b # @/no\nb: ['@/it''s', \"@/c\", @/d]\nc: |\n  # see @/e\nd: it's @/f.\n# @/no\ne: &x\n  - @/Inc.\nf: *x", "1:@/a#b 2:@/it's 2:@/c 2:@/d 4:@/e 5:@/f 8:@/Inc."},
 	{"ignore.md", "@/a <!-- holdfast-ignore -->\n<!-- holdfast-ignore-next-line -->\n\n@/b\n@/c ´<!-- holdfast-ignore-file -->´\n<!-- holdfast-off -->\n@/d\n<!--holdfast-on-->\n@/e#holdfast-ignore", "1:@/a! 4:@/b! 5:@/c 7:@/d! 9:@/e#holdfast-ignore"},

@@ -103,14 +103,15 @@ const HeadSize = 8 << 10
 func Detect(name string, data []byte) Kind {
 	data = data[:min(len(data), HeadSize)]
 	named, head := Named(name), string(decode(Text, "", data))
+	isText := readers[named].text != nil
 	switch {
 	case strings.HasPrefix(head, "%PDF-"), named == PDF && strings.Contains(head, "%PDF-"):
 		return PDF
 	case strings.HasPrefix(head, "PK\x03\x04") && (named == Office || name == ""):
 		return Office
-	case strings.Contains(head, "\x00"):
+	case strings.Contains(head, "\x00") && (!isText || strings.Count(head, "\x00") > len(head)/32): // exports have strays
 		return Binary
-	case named != Binary && named != PDF && named != Office:
+	case isText:
 		return named
 	}
 	head = strings.ToLower(strings.TrimSpace(head))

@@ -46,7 +46,7 @@ func (s *scan) rstParagraph(start, end int) {
 	if text := s.text[start:end]; containsAny(text, "://", ">`_", ignoreMark) {
 		s.marked(start, end, rstInline, func(start, end int) {
 			// A long URL may be wrapped, and a final underscore makes it the name of a target.
-			if url := strings.Join(strings.Fields(s.text[start:end]), ""); !strings.HasSuffix(url, "_") {
+			if url := strings.Join(strings.Fields(s.text[start:end]), ""); isWeb(url) || !strings.HasSuffix(url, "_") {
 				s.add(strings.ReplaceAll(url, `\_`, "_"), start, end, verbatim)
 			}
 		})
