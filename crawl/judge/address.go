@@ -14,7 +14,7 @@ var (
 		`(/(index|default|home|homepage|start|main|welcome)(\.\w+)?){0,2}/?$`)
 	// These parameters choose a page, so that /?p=12 is not the front page.
 	pageQuery = regexp.MustCompile(`(?i)[?&](p|\w*_?id|page|post|title|article|story|topic|node)=[^&]`)
-	errorPath = regexp.MustCompile(`(?i)[/=]((error|page)[-_]?)?(404|not[-_]?found|errors?|missing|oops)([-_]?(error|page|not[-_]?found))?(\.\w+)?/?($|[?&])`)
+	errorPath = regexp.MustCompile(`(?i)[/=]((error|page)[-_]?)?(404|not[-_]?found|error|missing|oops)([-_]?(error|page|not[-_]?found))?(\.\w+)?/?($|[?&])`)
 	gateHost  = regexp.MustCompile(`^(login|signin|auth|sso|idp?|accounts?|consent|guce)\.`)
 	gatePath  = regexp.MustCompile(`(?i)[/=:](wp-|service|user|cookie[-_]?)?` +
 		`(log[-_]?[io]n|sign[-_]?(in|on|up)|sso|saml2?|oauth2?|auth|authorize|authenticate|authwall|sessions?/new|(collect)?consent|cookiewall)($|[/?&.;])`)

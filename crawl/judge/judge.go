@@ -79,7 +79,7 @@ func examine(cited link.URL, a *Answer) (link.Finding, doubt) {
 	if reason, ok := s.refusal(); ok {
 		return a.finding(reason, s.headline()), nil
 	}
-	for _, suspicion := range [...]func() (link.Finding, doubt){s.parked, s.notFound, s.frontPage} {
+	for _, suspicion := range [...]func() (link.Finding, doubt){s.parked, s.frontPage, s.notFound} {
 		if f, d := suspicion(); f.Reason != "" {
 			return f, d
 		}

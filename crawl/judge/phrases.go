@@ -1,17 +1,21 @@
 package judge
 
 // A topic is a set of the things that a text speaks of.
-type topic uint8
+type topic uint16
 
 const (
 	pageMissing topic = 1 << iota // says that a page is missing
 	missing                       // might say so: counts only in a headline or on a short page
+	mishap                        // says that something is wrong, but not what
 	forSale
 	signIn
+	gate // asks the reader to sign in or to consent
 	robotCheck
 	denied
 	outage
-	filler // adds nothing to a headline: "Oops! Error 404" says no more than "404"
+	filler // adds nothing to a headline: "Sorry, 404" says no more than "404"
+
+	anyMissing = pageMissing | missing
 )
 
 // Letter case and punctuation do not matter in a phrase, and it matches whole
@@ -20,9 +24,10 @@ var phrases = map[topic][]string{
 	pageMissing: {
 		"page not found|page was not found|page could not be found|page cannot be found|page can't be found|page couldn't be found",
 		"page does not exist|page doesn't exist|page no longer exists|page is no longer available|page isn't available|page is missing",
-		"page has been removed|page has been deleted|no such page|404 not found|error 404|404 error|requested url was not found",
+		"page has been removed|page has been deleted|no such page|404 not found|error 404|requested url was not found",
 		"page you requested|page you have requested|page you are looking for|page you're looking for|page you were looking for",
-		"page you asked for|page you are trying to|page you tried to|requested page|find that page|find the page|find this page",
+		"page you asked for|page you are trying to|page you tried to|find that page|find this page",
+		"not find the page|can't find the page|couldn't find the page|cannot find the page|unable to find the page|requested page could|requested page was not|requested page does",
 		"find what you're looking for|find what you were looking for|nothing was found at this location",
 		"seite nicht gefunden|seite wurde nicht gefunden|seite wurde leider nicht gefunden|seite konnte nicht gefunden",
 		"seite konnte leider nicht|seite existiert nicht|seite existiert leider nicht|seite gibt es nicht|fehler 404",
@@ -45,12 +50,14 @@ var phrases = map[topic][]string{
 		"could not find|couldn't find|cannot find|can't find|unable to find|can't seem to find|couldn't locate|could not locate",
 		"does not exist|doesn't exist|no longer exists|no longer available|no longer here|isn't here|no such|gone missing|went missing",
 		"has been removed|has been deleted|was removed|was deleted|page is gone|page unavailable|page not available|content unavailable|there is no page",
+		"took a wrong turn|you're lost|you are lost|dead end|broken link|link is broken|no longer with us",
 		"nicht gefunden|existiert nicht|nicht mehr verfügbar|introuvable|non trouvé|non trouvée|n'existe pas|n'existe plus",
 		"no encontrado|no encontrada|no existe|no se encontró|no se ha encontrado|não encontrado|não encontrada|não existe",
 		"non trovato|non trovata|non esiste|niet gevonden|bestaat niet|hittades inte|ikke fundet|ikke funnet|ei löytynyt",
 		"nie znaleziono|nie istnieje|nenalezeno|nem található|bulunamadı|δεν βρέθηκε|не найдена|не найдено|не найден|не существует|не знайдено",
 		"tidak ditemukan|không tìm thấy|غير موجود|לא נמצא|見つかりません|存在しません|不存在|未找到|找不到|찾을 수 없",
 	},
+	mishap: {"oops|whoops|oh no|uh oh|error|fehler|erreur|errore|erro|fout|ошибка|エラー|错误"},
 	forSale: {
 		"domain is for sale|domain name is for sale|domain may be for sale|domain name may be for sale|domain might be for sale|domain for sale",
 		"domain is available for purchase|domain is available for sale|domain name is available for|buy this domain|purchase this domain",
@@ -64,6 +71,9 @@ var phrases = map[topic][]string{
 	signIn: {
 		"sign in|log in|login|log on|signin|sign on|authentication required|anmelden|anmeldung|einloggen|connexion|se connecter",
 		"iniciar sesión|inicia sesión|iniciar sessão|accedi|inloggen|logga in|zaloguj|войти|вход|ログイン|登录|登入|로그인",
+	},
+	gate: {
+		"sign in to|log in to|login to|please sign in|please log in|login required",
 		"before you continue|cookie consent|your privacy choices|we value your privacy|bevor sie fortfahren|avant de continuer",
 	},
 	robotCheck: {
@@ -74,12 +84,12 @@ var phrases = map[topic][]string{
 	denied: {"access denied|403 forbidden|permission denied|401 unauthorized|zugriff verweigert|accès refusé|acceso denegado"},
 	outage: {
 		"internal server error|service unavailable|bad gateway|gateway timeout|temporarily unavailable|database error|error establishing a database connection",
-		"down for maintenance|under maintenance|scheduled maintenance|maintenance mode|we'll be back|try again later",
+		"down for maintenance|under maintenance|scheduled maintenance|maintenance mode|we'll be back|try again later|something went wrong",
 	},
 	filler: {
-		"oops|whoops|oh no|uh oh|sorry|we're sorry|error|http|500|502|503|504|the|this|that|we|is|was|could|be|it|please|here|site|website",
+		"sorry|we're sorry|http|500|502|503|504|the|this|that|we|is|was|could|be|it|please|here|site|website",
 		"page|file|article|post|item|content|document|product|story|url|resource|video|user|profile",
-		"fehler|leider|die|diese|werden|artikel|ups|oups|erreur|désolé|cette|la|lo sentimos|esta|erro|errore|fout|ошибка",
-		"でした|エラー|抱歉|错误|您访问的|습니다",
+		"leider|die|diese|werden|artikel|ups|oups|désolé|cette|la|lo sentimos|esta",
+		"でした|抱歉|您访问的|습니다",
 	},
 }
