@@ -4,18 +4,12 @@ package article
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"net/url"
 	"strings"
 	"time"
 
 	readability "codeberg.org/readeck/go-readability/v2"
 	"codeberg.org/readeck/go-readability/v2/render"
-	"github.com/JohannesKaufmann/html-to-markdown/v2/converter"
-	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/base"
-	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/commonmark"
-	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/strikethrough"
-	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/table"
 	"github.com/PuerkitoBio/goquery"
 	"github.com/andybalholm/cascadia"
 	"golang.org/x/net/html"
@@ -32,8 +26,8 @@ type Article struct {
 	Title, Author, Language string
 	Date                    time.Time // of publication; zero if the page gives none
 	Text                    string
-	// HTML is not sanitised. It is empty for plain text, and for a page that is
-	// too large or too deep for a tree, whose Text is then all its visible text.
+	// HTML is not sanitised. It is empty for plain text, and for a page with no
+	// main text or too large for a tree, whose Text is then all its visible text.
 	HTML string
 
 	page string // all the visible text
@@ -57,25 +51,25 @@ func Extract(contentType string, body []byte, at link.URL) (Article, error) {
 		at = base.URL
 	}
 	if root := parse(text, len(at)); root != nil {
-		a.narrow(root, at)
+		a.narrow(root, at, summary)
 	}
 	return a, nil
 }
 
 var (
 	furniture = cascadia.MustCompile(`nav, [role=navigation], [role=banner], [role=contentinfo], [role=complementary], ` +
-		`body > footer, #comments, #disqus_thread, .comments, .comments-area, .comment-list`)
-	mainPart = cascadia.MustCompile(`main, [role=main], h1`)
+		`.menu, body > footer, body > .footer, #footer, #comments, #disqus_thread, .comments, .comments-area, .comment-list`)
+	mainPart = cascadia.MustCompile(`main, [role=main]`)
+	content  = cascadia.MustCompile(`main, [role=main], h1`)
+	bodyPart = cascadia.MustCompile(`body`)
 )
 
+// maxScrap is the size in bytes below which a main text must be most of the page's prose.
+const maxScrap = 200
+
 // narrow cuts the article down to the page's main text, if one stands out.
-func (a *Article) narrow(root *html.Node, at link.URL) {
-	goquery.NewDocumentFromNode(root).FindMatcher(furniture).Each(func(_ int, s *goquery.Selection) {
-		// A tag left open can put the whole page inside a menu.
-		if cascadia.Query(s.Nodes[0], mainPart) == nil {
-			s.Remove()
-		}
-	})
+func (a *Article) narrow(root *html.Node, at link.URL, summary *document.Page) {
+	stripFurniture(root)
 	address, _ := url.Parse(string(at)) // A link.URL always parses.
 	parser := readability.NewParser()
 	found, err := parser.ParseAndMutate(root, address)
@@ -84,7 +78,9 @@ func (a *Article) narrow(root *html.Node, at link.URL) {
 	}
 	var markup bytes.Buffer
 	text := strings.TrimSpace(render.InnerText(found.Node))
-	if text == "" || found.RenderHTML(&markup) != nil {
+	// On a page of lists and tables, Readability may settle for the site's motto.
+	scrap := len(text) < maxScrap && len(summary.Prose) > 2*len(text)
+	if text == "" || scrap || found.RenderHTML(&markup) != nil {
 		return
 	}
 	a.Title, a.Author, a.Language = found.Title(), found.Byline(), found.Language()
@@ -92,18 +88,20 @@ func (a *Article) narrow(root *html.Node, at link.URL) {
 	a.Text, a.HTML = text, markup.String()
 }
 
-// Markdown returns the article's body as Markdown, without the title. An
-// article with no HTML gives its text.
-func (a Article) Markdown() (string, error) {
-	if a.HTML == "" {
-		return a.Text, nil
+// stripFurniture removes what the markup itself says is not the article.
+// Readability would otherwise prefer a wordy footer to a short page.
+func stripFurniture(root *html.Node) {
+	doc := goquery.NewDocumentFromNode(root)
+	if main := cascadia.Query(root, mainPart); main != nil && strings.TrimSpace(render.InnerText(main)) != "" {
+		if body := doc.FindNodes(main).ParentsMatcher(bodyPart); body.Length() > 0 {
+			body.Empty()
+			body.AppendNodes(main)
+		}
 	}
-	markdown, err := converter.NewConverter(converter.WithPlugins(
-		base.NewBasePlugin(), commonmark.NewCommonmarkPlugin(),
-		strikethrough.NewStrikethroughPlugin(), table.NewTablePlugin(table.WithCellPaddingBehavior(table.CellPaddingBehaviorMinimal)),
-	)).ConvertString(a.HTML)
-	if err != nil {
-		return "", fmt.Errorf("convert to Markdown: %w", err)
+	for _, n := range cascadia.QueryAll(root, furniture) {
+		// A tag left open can put the whole page inside a menu.
+		if cascadia.Query(n, content) == nil {
+			n.Parent.RemoveChild(n)
+		}
 	}
-	return markdown, nil
 }

@@ -81,6 +81,19 @@ func TestExtractFallsBackToVisibleText(t *testing.T) {
 	}
 }
 
+func TestMarkdownTables(t *testing.T) {
+	for row, want := range map[string]bool{
+		"<tr><td>low<td>noon":                                                 true,
+		"<tr><td colspan=20000 rowspan=20000>low":                             false,
+		strings.Repeat("<td>low", 2000) + strings.Repeat("<tr><td>low", 2000): false,
+	} {
+		markdown, err := Article{HTML: "<table><tr><th>Tide<th>Time" + row + "</table>"}.Markdown()
+		if err != nil || !strings.Contains(markdown, "low") || strings.Contains(markdown, "| Tide | Time |") != want {
+			t.Errorf("%.40q gives %.80q, %v; want a table: %v", row, markdown, err, want)
+		}
+	}
+}
+
 func TestDrifted(t *testing.T) {
 	const (
 		chinese      = "<p>港口每天退潮两次，渔船停在泥滩上。渔民带着绳子和油漆走过去，一直工作到海水沿着航道回来。村里没有人看潮汐表。</p>"

@@ -1,6 +1,7 @@
 package document
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -41,17 +42,22 @@ func libraryTags(text string) (tags []string) {
 	return tags
 }
 
+// In a script's comment, the library forgets the comment at a "<" that opens no tag. The standard does not.
+var libraryDeparts = regexp.MustCompile(`(?is)<script.*<!--.*<[^/a-z]`)
+
 func FuzzTokenizer(f *testing.F) {
 	for _, seed := range []string{
 		`<a/href=x/ ><a =href href = 'y'z><a href="&ampx&amp=&lt;&notit;&#xZ&#0;&nvlt;">`,
 		`<!--><a><!---><b><!-- --!><i><!--!><u>--></ <s>><?x <p>><![CDATA[><q>]]>`,
-		`<script><!--<script></script><a>--></script><b><script><!--</script ><i><title></titles><u></TITLE><s><plaintext></plaintext><p>`,
+		`<script><!--<script></script><a>--></script><b>`,
+		`<script><!--</script ><i><title></titles><u></TITLE><s><plaintext></plaintext><p>`,
 	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		// The library also rewrites NUL and CR, and leaves the case of other alphabets alone.
-		if len(text) > 2*maxAttributes || strings.ContainsFunc(text, func(r rune) bool { return r == 0 || r == '\r' || r > '~' }) {
+		if len(text) > 2*maxAttributes || libraryDeparts.MatchString(text) ||
+			strings.ContainsFunc(text, func(r rune) bool { return r == 0 || r == '\r' || r > '~' }) {
 			t.Skip()
 		}
 		if got, want := ourTags(text), libraryTags(text); !slices.Equal(got, want) {

@@ -1,0 +1,64 @@
+package article
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/JohannesKaufmann/html-to-markdown/v2/converter"
+	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/base"
+	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/commonmark"
+	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/strikethrough"
+	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/table"
+	"github.com/PuerkitoBio/goquery"
+)
+
+// maxCells limits the grids of an article's tables, which spans and ragged rows
+// can make far larger than their markup. Past it, cells become plain text.
+const maxCells = 1 << 20
+
+// Markdown returns the article's body as Markdown, without the title. An
+// article with no HTML gives its text.
+func (a Article) Markdown() (string, error) {
+	if a.HTML == "" {
+		return a.Text, nil
+	}
+	doc, err := goquery.NewDocumentFromReader(strings.NewReader(a.HTML))
+	if err != nil {
+		return "", fmt.Errorf("convert to Markdown: %w", err)
+	}
+	plugins := []converter.Plugin{base.NewBasePlugin(), commonmark.NewCommonmarkPlugin(), strikethrough.NewStrikethroughPlugin()}
+	if gridSize(doc) <= maxCells {
+		plugins = append(plugins, table.NewTablePlugin(table.WithCellPaddingBehavior(table.CellPaddingBehaviorMinimal)))
+	}
+	markdown, err := converter.NewConverter(converter.WithPlugins(plugins...)).ConvertNode(doc.Nodes[0])
+	if err != nil {
+		return "", fmt.Errorf("convert to Markdown: %w", err)
+	}
+	return string(markdown), nil
+}
+
+// gridSize returns a bound on the cells of all tables, once they are filled out to rectangles.
+func gridSize(doc *goquery.Document) (cells float64) {
+	for _, t := range doc.Find("table").EachIter() {
+		var height, width, carried float64
+		for i, row := range t.Children().ChildrenFiltered("tr").EachIter() {
+			var columns float64
+			for _, cell := range row.Children().EachIter() {
+				across, down := span(cell, "colspan"), span(cell, "rowspan")
+				if columns += across; down > 1 {
+					carried += across
+				}
+				height = max(height, float64(i)+down)
+			}
+			width = max(width, columns)
+		}
+		cells += height * (width + carried)
+	}
+	return cells
+}
+
+func span(cell *goquery.Selection, attribute string) float64 {
+	n, _ := strconv.Atoi(cell.AttrOr(attribute, ""))
+	return float64(max(n, 1))
+}
