@@ -20,7 +20,7 @@ import (
 
 // MaxURLLength is the longest URL that is accepted, in bytes. Servers commonly
 // refuse request lines of half this length.
-const MaxURLLength = 16 << 10
+const MaxURLLength = 16_000
 
 // ErrNotHTTP is returned for a well-formed URL of another scheme, such as mailto.
 var ErrNotHTTP = errors.New("not an http or https URL")

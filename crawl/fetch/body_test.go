@@ -1,6 +1,7 @@
 package fetch_test
 
 import (
+	"errors"
 	"crypto/sha256"
 	"io"
 	"net/http"
@@ -13,7 +14,6 @@ import (
 
 	"github.com/holdfast/holdfast/crawl/fetch"
 	"github.com/holdfast/holdfast/internal/webtest"
-	"github.com/holdfast/holdfast/link"
 )
 
 func upTo(n int64) func(int, http.Header) int64 { return func(int, http.Header) int64 { return n } }
@@ -132,7 +132,8 @@ func TestSpoolFailureIsOurs(t *testing.T) {
 	}
 	simulate(t, fetch.Options{SpoolDir: notAFolder}, func(l *lab) {
 		l.web.Handle("a.test", webtest.Endless("video/mp4"))
-		if err := l.fail(fetch.Request{URL: "https://a.test/"}, link.LocalFault); !strings.Contains(err.Error(), notAFolder) {
+		_, err := l.client.Do(l.Context(), fetch.Request{URL: "https://a.test/"})
+		if !errors.Is(err, fetch.ErrSpool) || !strings.Contains(err.Error(), notAFolder) {
 			l.Errorf("the cause is not named: %v", err)
 		}
 	})

@@ -3,6 +3,7 @@ package fetch
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"math"
 	"net"
@@ -23,6 +24,9 @@ const (
 	maxDrain  = 64 << 10
 	drainWait = 250 * time.Millisecond
 )
+
+// ErrSpool is returned when a large body cannot be written out, as to a full disk.
+var ErrSpool = errors.New("cannot spool a large body")
 
 var (
 	errTimeout = errors.New("timed out")
@@ -199,7 +203,7 @@ func (x *exchange) receive(ctx context.Context, res *http.Response, watchdog *ti
 		n, err = res.Body.Read(room[:min(int64(len(room)), limit-body.size)])
 		if err := body.add(room[:n]); err != nil {
 			body.Close()
-			return nil, "", link.Fail(link.LocalFault, "spool a large body: "+err.Error())
+			return nil, "", fmt.Errorf("%w: %w", ErrSpool, err)
 		}
 	}
 	more := false

@@ -107,7 +107,7 @@ func newCollector(userAgent string) *colly.Collector {
 	return c
 }
 
-// Do makes one exchange. The error is ctx's, a [*link.Failure] or a
+// Do makes one exchange. The error is ctx's, [ErrSpool], a [*link.Failure] or a
 // [*ProxyError]. A body that breaks off is no error: see [Response.Cut].
 func (c *Client) Do(ctx context.Context, req Request) (*Response, error) {
 	x := &exchange{opts: &c.opts, req: req}

@@ -1,0 +1,79 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/holdfast/holdfast/crawl"
+	"github.com/holdfast/holdfast/internal/saved"
+)
+
+type catOptions struct {
+	at      time.Time
+	form    saved.Form
+	page    bool
+	maxSize int64
+}
+
+func newCatCommand(a *app) *cobra.Command {
+	o := &catOptions{maxSize: crawl.Defaults().MaxSize}
+	cmd := &cobra.Command{
+		Use:   "cat URL",
+		Short: "Print the stored copy of a page or thread",
+		Long: `Cat prints the newest good capture: the body as the server sent it, with the
+content encoding undone and redirects followed. For a link that a source
+answers, it prints one JSON document.`,
+		Example: "  holdfast cat https://example.org/essay\n  holdfast cat --at 2026-06-01 --as markdown https://example.org/essay",
+		Args:    arguments(1, 1, "one URL"),
+		RunE: func(_ *cobra.Command, args []string) error {
+			return a.read(func(pages saved.Pages) error { return runCat(a, o, pages, args[0]) })
+		},
+	}
+	cmd.Flags().Var(endFlag(&o.at), "at", "take the newest capture up to this date or time, in UTC")
+	addChoice(cmd, &o.form, "as", "print the article or thread alone, as", string(saved.Text), string(saved.Markdown))
+	cmd.Flags().BoolVar(&o.page, "page", false, "print the page that was kept beside a source's document")
+	cmd.Flags().Var(sizeFlag(&o.maxSize), "max-size", "the most that a compressed body may unpack to")
+	return cmd
+}
+
+func runCat(a *app, o *catOptions, pages saved.Pages, cited string) error {
+	find := pages.Find
+	if o.page || o.form != "" {
+		find = pages.FindPage
+	}
+	found, err := find(cited, o.at)
+	if err != nil {
+		return err
+	}
+	if found.Fallback {
+		a.console.print("warning", "a newer capture is damaged; this one is of "+found.At.Format(time.RFC3339))
+	}
+	if o.form != "" {
+		text, err := pages.Render(found.Record, o.form)
+		if err != nil {
+			return err
+		}
+		return printText(a.stdout, text)
+	}
+	body, err := pages.Store.Open(found.Record)
+	if err != nil {
+		return err
+	}
+	defer body.Close()
+	if body.Header.Get("Content-Encoding") == "" {
+		_, err = io.Copy(a.stdout, body)
+		return err
+	}
+	if _, err = io.Copy(a.stdout, io.LimitReader(body, o.maxSize)); err != nil {
+		return err
+	}
+	if n, err := io.CopyN(io.Discard, body, 1); n == 0 && err != io.EOF {
+		return err
+	} else if n > 0 {
+		return fmt.Errorf("%s unpacks to more than --max-size, %s", found.URL, sizeFlag(&o.maxSize))
+	}
+	return nil
+}

@@ -1,0 +1,65 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/holdfast/holdfast/cache"
+	"github.com/holdfast/holdfast/crawl"
+)
+
+// checkDeadline keeps a check under the ten minutes that many builds allow.
+const checkDeadline = 9 * time.Minute
+
+// checkOptions are the flags that check and archive share.
+type checkOptions struct {
+	inputs inputFlags
+	engine engineFlags
+	report reportFlags
+	keep   bool
+}
+
+func newCheckCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "check INPUT...",
+		Short: "Give a verdict on every link",
+		Long: `Check gives every link a verdict: alive, moved, dead, unknown or skipped.
+` + inputsHelp + `
+
+Exit status: 0, nothing is dead; 1, something is; 2, the job could not be done.`,
+		Example: "  holdfast check posts/\n  holdfast check --changed-since origin/main --format github .\n  holdfast check --site http://localhost:1313/",
+	}
+	new(checkOptions).attach(cmd, a, checkDeadline)
+	return cmd
+}
+
+func (o *checkOptions) attach(cmd *cobra.Command, a *app, deadline time.Duration) {
+	o.inputs.add(cmd)
+	o.engine.add(cmd, deadline)
+	o.engine.addShard(cmd)
+	o.report.add(cmd)
+	cmd.Flags().BoolVar(&o.engine.Fragments, "fragments", false, "call a link dead whose #fragment is missing")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error { return runCheck(cmd, a, o, args) }
+}
+
+func runCheck(cmd *cobra.Command, a *app, o *checkOptions, args []string) error {
+	job, err := o.inputs.job(cmd, a, args, o.engine.exclude)
+	if err != nil {
+		return err
+	}
+	job.Extract.Fragments, job.Shard = o.engine.Fragments, o.engine.Shard
+	return o.engine.run(cmd.Context(), a, func(ctx context.Context, engine *crawl.Engine, store *cache.Store) error {
+		pass := engine.Check
+		if o.keep {
+			pass = engine.Archive
+		}
+		job.Use(engine)
+		return o.report.run(a, store, cmd.Name(), o.keep, func(report crawl.Report) error {
+			err := job.Run(ctx, store, pass, nil, report)
+			return cmp.Or(err, o.inputs.outcome(job))
+		})
+	})
+}

@@ -1,0 +1,111 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/holdfast/holdfast/internal/config"
+	"github.com/holdfast/holdfast/internal/extract"
+	"github.com/holdfast/holdfast/internal/gather"
+	"github.com/holdfast/holdfast/internal/gitref"
+	"github.com/holdfast/holdfast/link"
+)
+
+const inputsHelp = `An INPUT is a file, a folder, - for standard input, or a URL, which is itself the link.`
+
+// inputFlags are the flags of every command that takes links from inputs.
+type inputFlags struct {
+	from, sites  []string
+	base         string
+	changedSince string
+	allowEmpty   bool
+
+	failed bool
+}
+
+func (f *inputFlags) add(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringArrayVar(&f.from, "from", nil, "take the links of the page, feed or sitemap at this `URL`")
+	flags.StringArrayVar(&f.sites, "site", nil, "walk the site at this `URL`, and take the links of every page")
+	flags.StringVar(&f.base, "base", "", "the `URL` at which the input folder is published, for relative links")
+	f.addFilters(cmd)
+}
+
+func (f *inputFlags) addFilters(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.changedSince, "changed-since", "", "take only the links added since this git `ref`")
+	cmd.Flags().BoolVar(&f.allowEmpty, "allow-empty", false, "succeed even if the inputs hold no link")
+}
+
+// job returns the gathering of the command's links, which still lacks its engine.
+func (f *inputFlags) job(cmd *cobra.Command, a *app, inputs, exclude []string) (*gather.Job, error) {
+	if len(inputs)+len(f.from)+len(f.sites) == 0 {
+		return nil, usageError{fmt.Errorf("%s takes a file, a folder, - or a URL", cmd.Name()), cmd.CommandPath()}
+	}
+	job := &gather.Job{Inputs: inputs, From: f.from, Sites: f.sites, Note: a.console.note, Failed: func(err error) {
+		f.failed = true
+		a.console.fail(err)
+	}}
+	var err error
+	if job.Exclude, err = config.Patterns(exclude); err != nil {
+		return nil, fmt.Errorf("--exclude: %w", err)
+	}
+	if slices.Contains(inputs, extract.StdinName) {
+		job.Extract.Stdin = interruptible(cmd.Context(), a.stdin)
+	}
+	if f.base != "" {
+		ref, err := link.Parse(f.base)
+		if err != nil {
+			return nil, fmt.Errorf("--base: %w", err)
+		}
+		job.Extract.Base = ref.URL
+	}
+	if f.changedSince != "" {
+		changes, err := gitref.Since(cmd.Context(), workTree(inputs), f.changedSince)
+		if err != nil {
+			return nil, fmt.Errorf("--changed-since: %w", err)
+		}
+		job.Keep = changes.Adds
+	}
+	return job, nil
+}
+
+// workTree returns a folder in the git work tree that the inputs are in.
+func workTree(inputs []string) string {
+	for _, input := range inputs {
+		if info, err := os.Stat(input); err == nil && info.IsDir() {
+			return input
+		} else if err == nil {
+			return filepath.Dir(input)
+		}
+	}
+	return "."
+}
+
+// outcome returns the error that the inputs amount to, once the job has read them.
+func (f *inputFlags) outcome(job *gather.Job) error {
+	switch {
+	case f.failed:
+		return errReported
+	case job.Found() == 0 && !f.allowEmpty && f.changedSince == "":
+		return errors.New("no link in any input; --allow-empty accepts that")
+	}
+	return nil
+}
+
+// interruptible lets a signal end the wait for standard input.
+func interruptible(ctx context.Context, r io.Reader) io.Reader {
+	out, in := io.Pipe()
+	go func() {
+		_, err := io.Copy(in, r)
+		in.CloseWithError(err)
+	}()
+	context.AfterFunc(ctx, func() { in.CloseWithError(context.Cause(ctx)) })
+	return out
+}

@@ -1,0 +1,57 @@
+package main
+
+import (
+	"cmp"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/holdfast/holdfast/cache"
+	"github.com/holdfast/holdfast/crawl"
+	"github.com/holdfast/holdfast/internal/report"
+	"github.com/holdfast/holdfast/link"
+)
+
+// reportFlags are the flags of every command that reports on links.
+type reportFlags struct {
+	format          report.Format
+	strict, verbose bool
+}
+
+func (f *reportFlags) add(cmd *cobra.Command) {
+	f.format = report.Text
+	addChoice(cmd, &f.format, "format", "the report's format", report.Formats()...)
+	cmd.Flags().BoolVar(&f.strict, "strict", false, "fail for unknown links as well as dead ones")
+	cmd.Flags().BoolVarP(&f.verbose, "verbose", "v", false, "list every link, and cut no list short")
+}
+
+// run writes the report on what job finds, even if it ends in an error. A run
+// that keeps pages fails for its findings only if it is strict.
+func (f *reportFlags) run(a *app, store *cache.Store, command string, keeps bool, job func(crawl.Report) error) error {
+	onTerminal := isTerminal(a.stdout)
+	reporter := report.New(a.stdout, f.format, report.Options{
+		Color: onTerminal && os.Getenv("NO_COLOR") == "", Strict: f.strict, Verbose: f.verbose, Version: currentVersion()})
+	err := job(reporter.Add)
+	a.console.clear()
+	tally := reporter.Tally()
+	if tally.Links == 0 && err != nil {
+		return err
+	}
+	if err == nil {
+		store.SaveRun(cache.Run{Command: command, Started: a.started, Ended: time.Now(), Verdicts: map[link.Verdict]int{
+			link.Alive: tally.Alive, link.Moved: tally.Moved, link.Dead: tally.Dead, link.Unknown: tally.Unknown, link.Skipped: tally.Skipped}})
+	}
+	err = cmp.Or(err, reporter.Close(report.Run{Elapsed: time.Since(a.started)}))
+	if err == nil && tally.Fails(f.strict) && (f.strict || !keeps) {
+		return errFindings
+	}
+	return err
+}
+
+// addListFormat adds --format to a command that prints a table or JSON Lines. The file's format is the report's.
+func addListFormat(cmd *cobra.Command, format *report.Format) {
+	*format = report.Text
+	addChoice(cmd, format, "format", "the output's format", string(report.Text), string(report.JSONL))
+	cmd.Flags().SetAnnotation("format", commandLineOnly, []string{})
+}

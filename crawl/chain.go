@@ -1,0 +1,290 @@
+package crawl
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"net/http"
+	"net/http/cookiejar"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/net/publicsuffix"
+
+	"github.com/holdfast/holdfast/cache"
+	"github.com/holdfast/holdfast/crawl/judge"
+	"github.com/holdfast/holdfast/link"
+	"github.com/holdfast/holdfast/sources"
+)
+
+const maxHops = 20
+
+// A chain follows one URL through its redirects. Each hop meets the registry,
+// robots.txt and the scheduler anew.
+type chain struct {
+	engine   *Engine
+	start    link.URL
+	user     *url.Userinfo // for the first host alone
+	template call
+	maxHops  int
+	// keep records each exchange.
+	keep bool
+	// conditional sends the validators of a hop's newest good capture, of this standing.
+	conditional cache.Standing
+	// forRobots skips robots.txt.
+	forRobots bool
+	// source and apis are those of the source that is asking, if one is.
+	source string
+	apis   []sources.API
+	// divert, if set, is offered each URL first, and ends the chain by returning true.
+	divert func(link.Ref) bool
+
+	at   link.URL
+	hops []hop
+	// refragmented says that a redirect named a fragment, which replaces the cited one.
+	refragmented bool
+	jar          *cookiejar.Jar
+	// record is where the last answer's content is in the store, if it is.
+	record *cache.Record
+	// unmodified says that the last answer was a 304, and stands for record.
+	unmodified bool
+}
+
+// A hop is a URL that redirected.
+type hop struct {
+	url       link.URL
+	cookies   string
+	permanent bool
+}
+
+// follow returns the first answer that is no redirect; nil with no error if the chain was diverted.
+func (c *chain) follow(ctx context.Context) (*answer, error) {
+	for ref := (link.Ref{URL: c.start}); ; {
+		c.at, c.record = ref.URL, nil
+		if exclude := c.engine.opts.Exclude; exclude != nil && !c.forRobots && c.source == "" && exclude(string(c.at)) {
+			return nil, link.Fail(link.Excluded, "")
+		}
+		if c.divert != nil && c.divert(ref) {
+			return nil, nil
+		}
+		cookies := c.cookies()
+		if slices.ContainsFunc(c.hops, func(h hop) bool { return h.url == c.at && h.cookies == cookies }) {
+			return nil, link.Fail(link.RedirectLoop, "")
+		}
+		a, err := c.ask(ctx, cookies)
+		if err != nil {
+			return nil, err
+		}
+		next, redirects := judge.Redirect(&a.Answer)
+		// A refresh is for browsers; robots.txt and APIs are not read by one.
+		redirects = redirects && a.wall == "" && (a.Status/100 == 3 || !c.forRobots && c.source == "")
+		if err := c.recordAnswer(ctx, a, redirects); err != nil {
+			a.close()
+			return nil, err
+		}
+		if !redirects {
+			return a, nil
+		}
+		a.close()
+		c.hops = append(c.hops, hop{c.at, cookies, next.Permanent})
+		c.keepCookies(a.Header)
+		switch ref, err = c.at.Resolve(next.To); {
+		case errors.Is(err, link.ErrNotHTTP):
+			return nil, link.Fail(link.NotHTTP, "it redirects to "+clip(link.Redact(next.To)))
+		case err != nil || next.To == "":
+			return nil, link.Fail(link.BadRedirect, clip(link.Redact(next.To)))
+		case len(c.hops) > c.maxHops:
+			return nil, link.Fail(link.TooManyRedirects, "")
+		}
+		c.refragmented = c.refragmented || ref.Fragment != ""
+	}
+}
+
+func clip(text string) string {
+	const most = 200
+	if len(text) > most {
+		return strings.ToValidUTF8(text[:most], "") + "…"
+	}
+	return text
+}
+
+// ask requests the current URL.
+func (c *chain) ask(ctx context.Context, cookies string) (*answer, error) {
+	e, request := c.engine, c.template
+	request.url = c.at
+	if len(c.hops) > 0 && c.at.Origin() != c.start.Origin() {
+		request.body = nil
+	}
+	if i := slices.IndexFunc(c.apis, func(api sources.API) bool { return api.Covers(c.at) }); i >= 0 {
+		request.route = route{c.source, &c.apis[i]}
+	} else if !c.forRobots {
+		rules, err := e.robotsFor(ctx, c.at, c.keep)
+		if err != nil {
+			return nil, err
+		}
+		if !rules.Allows(c.at.RequestURI()) {
+			return nil, link.Fail(link.Disallowed, "")
+		}
+		request.crawlDelay = rules.CrawlDelay
+	}
+	c.addSecrets(&request, cookies)
+
+	previous, err := c.validated()
+	if err != nil {
+		return nil, err
+	}
+	if previous != nil {
+		conditional := request
+		conditional.header = cloneHeader(request.header)
+		for name, value := range map[string]string{"If-None-Match": previous.ETag, "If-Modified-Since": previous.LastModified} {
+			if value != "" {
+				conditional.header.Set(name, value)
+			}
+		}
+		a, err := e.exchange(ctx, &conditional)
+		if err != nil || a.Status != http.StatusNotModified {
+			return a, err
+		}
+		if err = c.recall(a, previous); err == nil {
+			return a, nil
+		}
+		if a.close(); !errors.Is(err, cache.ErrDamaged) {
+			return nil, err
+		}
+	}
+	return e.exchange(ctx, &request)
+}
+
+// addSecrets gives a request the credentials that are meant for its host.
+func (c *chain) addSecrets(request *call, cookies string) {
+	secrets := http.Header{}
+	if request.api != nil {
+		maps.Copy(secrets, request.api.Header)
+	}
+	sameHost := c.at.Host() == c.start.Host()
+	// No redirect may bring a secret into the clear.
+	if secure := strings.HasPrefix(string(c.at), "https:"); secure || sameHost && strings.HasPrefix(string(c.start), "http:") {
+		maps.Copy(secrets, c.engine.opts.ruleFor(c.at).Header)
+		if c.user != nil && c.at.Authority() == c.start.Authority() {
+			password, _ := c.user.Password()
+			(&http.Request{Header: secrets}).SetBasicAuth(c.user.Username(), password)
+		}
+	}
+	// Cookies that were handed to a user who signed in are as good as the password.
+	c.template.private = c.template.private || len(secrets) > 0
+	request.private = len(secrets) > 0 || c.template.private && cookies != ""
+	if cookies != "" {
+		secrets.Set("Cookie", strings.TrimPrefix(secrets.Get("Cookie")+"; "+cookies, "; "))
+	}
+	request.secrets = secrets
+}
+
+// validated returns the record whose validators the current URL is asked with, if any.
+func (c *chain) validated() (*cache.Record, error) {
+	if c.conditional == "" {
+		return nil, nil
+	}
+	newest, found, err := c.engine.store.Newest(c.at, c.conditional, time.Time{})
+	if record := newest.Record; found && !newest.Fallback && record.URL == c.at && record.ETag+record.LastModified != "" {
+		return &record, nil
+	}
+	return nil, err
+}
+
+// recall puts the stored answer in the place of a 304, so that it is judged as if sent again.
+func (c *chain) recall(a *answer, record *cache.Record) error {
+	header := http.Header{"Content-Type": {record.ContentType}}
+	size := int64(0)
+	if mayParse(header) {
+		size = glance
+	}
+	start, err := c.engine.store.Content(*record, size)
+	if err == nil {
+		a.Answer = summarise(c.at, record.Status, header, start)
+		c.record, c.unmodified = record, true
+	}
+	return err
+}
+
+func (c *chain) recordAnswer(ctx context.Context, a *answer, redirects bool) error {
+	if !c.keep || a.call.body != nil {
+		return nil
+	}
+	r := a.response
+	x := cache.Exchange{URL: c.at, Began: r.Began, Addr: r.Addr, Method: http.MethodGet, Sent: r.Sent,
+		Status: r.Status, Header: r.Header, Body: r.Body, Sum: r.Body.Sum(), Truncated: string(r.Cut),
+		Private: a.call.private, Unmodified: c.record}
+	if len(a.call.secrets) > 0 {
+		x.Sent = r.Sent.Clone()
+		for name := range a.call.secrets {
+			x.Sent.Del(name)
+		}
+	}
+	// These cookies are the ones that the next hop sends, or a session's.
+	if (redirects || x.Private) && x.Header["Set-Cookie"] != nil {
+		x.Header = x.Header.Clone()
+		x.Header.Del("Set-Cookie")
+	}
+	record, err := c.engine.store.KeepExchange(ctx, x)
+	if !c.unmodified {
+		c.record = &record
+	}
+	return err
+}
+
+func (c *chain) keepCookies(header http.Header) {
+	cookies := (&http.Response{Header: header}).Cookies()
+	if len(cookies) == 0 {
+		return
+	}
+	if c.jar == nil {
+		c.jar, _ = cookiejar.New(&cookiejar.Options{PublicSuffixList: publicsuffix.List})
+	}
+	if at, err := url.Parse(string(c.at)); err == nil {
+		c.jar.SetCookies(at, cookies)
+	}
+}
+
+// cookies returns the Cookie header for the current URL.
+func (c *chain) cookies() string {
+	if c.jar == nil {
+		return ""
+	}
+	at, err := url.Parse(string(c.at))
+	if err != nil {
+		return ""
+	}
+	var pairs []string
+	for _, cookie := range c.jar.Cookies(at) {
+		pairs = append(pairs, cookie.String())
+	}
+	return strings.Join(pairs, "; ")
+}
+
+// from turns the finding at the chain's end into the one for its ith hop.
+func (c *chain) from(i int, f link.Finding) link.Finding {
+	if i >= len(c.hops) {
+		return f
+	}
+	if f.FinalURL == "" && c.at != c.hops[i].url {
+		f.FinalURL = c.at
+	}
+	if !f.Verdict.Works() {
+		return f
+	}
+	target := c.at
+	if f.Verdict == link.Moved {
+		target = f.MovedTo
+	}
+	if temporary := slices.IndexFunc(c.hops[i:], func(h hop) bool { return !h.permanent }); temporary >= 0 {
+		target = c.hops[i+temporary].url
+	}
+	if target == c.hops[i].url {
+		f.Verdict, f.Reason, f.MovedTo = link.Alive, link.OK, ""
+	} else {
+		f.Verdict, f.Reason, f.MovedTo = link.Moved, link.PermanentRedirect, target
+	}
+	return f
+}

@@ -1,0 +1,16 @@
+//go:build unix
+
+package crawl
+
+import (
+	"math"
+	"syscall"
+)
+
+func descriptorLimit() int {
+	var limit syscall.Rlimit
+	if syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit) != nil {
+		return 256
+	}
+	return int(min(limit.Cur, math.MaxInt32))
+}

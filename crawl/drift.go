@@ -1,0 +1,28 @@
+package crawl
+
+import (
+	"github.com/holdfast/holdfast/cache"
+	"github.com/holdfast/holdfast/cache/warc"
+	"github.com/holdfast/holdfast/internal/article"
+	"github.com/holdfast/holdfast/internal/document"
+)
+
+// compare finds out whether the page's main text has drifted from the baseline's.
+func (v *visit) compare(baseline cache.Record, now Content) {
+	if baseline.Digest == now.digest || baseline.Type == warc.Resource {
+		v.check.Drifted, v.check.Compared = false, ""
+		return
+	}
+	const enough = 16
+	pair := baseline.Digest[max(len(baseline.Digest)-enough, 0):] + now.digest[max(len(now.digest)-enough, 0):]
+	if pair == v.check.Compared || !now.Whole {
+		return
+	}
+	body, err := v.run.store.Content(baseline, document.MaxSize)
+	if err != nil {
+		return
+	}
+	first, firstErr := article.Extract(baseline.ContentType, body, baseline.URL)
+	latest, latestErr := article.Extract(now.Type, now.Body, now.URL)
+	v.check.Drifted, v.check.Compared = firstErr == nil && latestErr == nil && article.Drifted(first, latest), pair
+}

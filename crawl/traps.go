@@ -1,0 +1,206 @@
+package crawl
+
+import (
+	"fmt"
+	"hash/maphash"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+	"unicode"
+
+	"github.com/holdfast/holdfast/internal/document"
+	"github.com/holdfast/holdfast/link"
+)
+
+// A trap is told by the shape of its addresses and by how they were reached,
+// never by their number alone: a manual may well have ten thousand numbered pages.
+const (
+	maxPathDepth = 20
+	// maxRepeats is how often one name may stand in a path, or one parameter in a query.
+	maxRepeats = 4
+	// A streak is pages of one shape, each found on the last.
+	maxCalendarStreak = 36
+	maxTokenStreak    = 20
+	maxQueryStreak    = 1000
+	// maxEchoes is how many pages of one shape may, in a row, say nothing new.
+	maxEchoes = 20
+	// rememberedTexts bounds what is held to recognise an echo.
+	rememberedTexts = 200_000
+)
+
+// A trap is a family of addresses without end.
+type trap struct {
+	name  string
+	first bool // it was not met before in this run
+}
+
+// traps tracks the families of a crawl.
+type traps struct {
+	mu     sync.Mutex
+	texts  map[uint64]bool
+	echoes map[string]int // by shape
+	named  map[string]bool
+}
+
+var (
+	textSeed = maphash.MakeSeed()
+	// A date is a year and a month, or a parameter named for a part of one.
+	datePattern = regexp.MustCompile(`(?i)(^|\D)((?:19|2\d)\d\d)([-/_.]\d\d?(\D|$)|(0[1-9]|1[0-2])([0-3]\d)?(\D|$))|[?&](?:year|yr|y)=(\d{4})(&|$)|[?&](month|week|day|date)=|calendar`)
+)
+
+// shapeOf replaces what varies within a family: numbers, tokens and the query's values.
+func shapeOf(u link.URL) string {
+	var shape strings.Builder
+	shape.WriteString(site(u))
+	for _, segment := range strings.Split(u.Path(), "/")[1:] {
+		shape.WriteByte('/')
+		if name, _, session := strings.Cut(segment, ";"); session || isToken(segment) {
+			shape.WriteString(name[:len(name)*btoi(session)] + "*")
+			continue
+		}
+		for i, b := range []byte(segment) {
+			if !isDigit(b) {
+				shape.WriteByte(b)
+			} else if i == 0 || !isDigit(segment[i-1]) {
+				shape.WriteByte('N')
+			}
+		}
+	}
+	if _, query, found := strings.Cut(string(u), "?"); found {
+		var names []string
+		for parameter := range strings.SplitSeq(query, "&") {
+			name, _, named := strings.Cut(parameter, "=")
+			names = append(names, name[:len(name)*btoi(named)]+"=*")
+		}
+		slices.Sort(names)
+		shape.WriteString("?" + strings.Join(names, "&"))
+	}
+	return shape.String()
+}
+
+func btoi(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+func isDigit(b byte) bool { return '0' <= b && b <= '9' }
+
+// isToken reports whether s looks like a random identifier.
+func isToken(s string) bool {
+	const shortest = 12
+	return len(s) >= shortest && strings.ContainsAny(s, "0123456789") &&
+		(!strings.ContainsAny(s, "-_.%") || strings.Trim(s, "0123456789abcdef-") == "")
+}
+
+// notePage takes in a page's text, and returns its address's shape.
+func (t *traps) notePage(u link.URL, page *document.Page) string {
+	shape := shapeOf(u)
+	varies := strings.Contains(shape, "*") || datePattern.MatchString(u.RequestURI())
+	if !varies || page.Kind != document.HTML {
+		return shape
+	}
+	// What a page repeats of its own address is nothing new.
+	own := strings.FieldsFunc(link.Unescape(u.RequestURI()), isSeparator)
+	var text maphash.Hash
+	text.SetSeed(textSeed)
+	text.WriteString(shape)
+	for word := range strings.FieldsFuncSeq(page.Title+" "+page.Text, isSeparator) {
+		if !slices.Contains(own, word) {
+			text.WriteString(word)
+		}
+	}
+	// Nor are links to more of the same; links to other things are.
+	for _, target := range page.Resolve(u, page.Links) {
+		if other := shapeOf(target); other != shape && !strings.Contains(other, "*") {
+			text.WriteString(string(target))
+		}
+	}
+
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.texts == nil || len(t.texts) >= rememberedTexts {
+		t.texts, t.echoes = map[uint64]bool{}, map[string]int{}
+	}
+	if sum := text.Sum64(); t.texts[sum] {
+		t.echoes[shape]++
+	} else {
+		t.texts[sum] = true
+		delete(t.echoes, shape)
+	}
+	return shape
+}
+
+func isSeparator(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+
+// judge returns u's streak, given the shape and streak of the page that links to it, and the trap that u is in, if any.
+func (t *traps) judge(u link.URL, fromShape string, fromStreak int) (streak int, _ *trap) {
+	shape := shapeOf(u)
+	if shape == fromShape {
+		streak = fromStreak + 1
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	name := trapName(u, shape, streak, t.echoes[shape])
+	if name == "" {
+		return streak, nil
+	}
+	if t.named == nil {
+		t.named = map[string]bool{}
+	}
+	first := !t.named[name]
+	t.named[name] = true
+	return streak, &trap{name, first}
+}
+
+func trapName(u link.URL, shape string, streak, echoes int) string {
+	segments := strings.Split(strings.Trim(u.Path(), "/"), "/")
+	_, query, hasQuery := strings.Cut(shape, "?")
+	switch {
+	case len(segments) > maxPathDepth || mostRepeated(segments) > maxRepeats:
+		return "ever deeper paths under " + site(u) + "/" + segments[0]
+	case hasQuery && mostRepeated(strings.Split(query, "&")) > maxRepeats && streak == 0 && len(query) > 0:
+		return "an ever longer query at " + site(u) + u.Path()
+	case streak == 0 && echoes < maxEchoes:
+		return ""
+	}
+	date := datePattern.FindStringSubmatch(u.RequestURI())
+	switch {
+	case date != nil && (streak > maxCalendarStreak || echoes >= maxEchoes || isFarOff(date[2]+date[8])):
+		return "a calendar at " + shape
+	case echoes >= maxEchoes:
+		return "the same page under ever new ids at " + shape
+	case streak > maxTokenStreak && slices.ContainsFunc(strings.FieldsFunc(u.RequestURI(), isDelimiter), isToken) && isSessionQuery(u):
+		return "ever new session ids at " + shape
+	case hasQuery && streak > maxQueryStreak:
+		return fmt.Sprintf("over %d ids in a row at %s", maxQueryStreak, shape)
+	}
+	return ""
+}
+
+func isDelimiter(r rune) bool { return strings.ContainsRune("/?&=;", r) }
+
+var sessionPattern = regexp.MustCompile(`(?i)[?&;](\w*sess\w*|s?id|s|token|nonce|rand\w*|cb|_)=`)
+
+func isSessionQuery(u link.URL) bool { return sessionPattern.MatchString(u.RequestURI()) }
+
+func isFarOff(year string) bool {
+	n, _ := strconv.Atoi(year)
+	return n > time.Now().Year()+2
+}
+
+func mostRepeated(names []string) (most int) {
+	if len(names) <= maxRepeats {
+		return 1
+	}
+	counts := map[string]int{}
+	for _, name := range names {
+		counts[name]++
+		most = max(most, counts[name])
+	}
+	return most
+}
