@@ -89,7 +89,7 @@ func (c catalogue) Info() sources.Info {
 }
 
 func (catalogue) Match(ref link.Ref) (sources.Target, bool) {
-	return sources.Target{Key: link.URL("https://shop.test" + ref.URL.Path())}, ref.URL.Host() == "shop.test"
+	return sources.Target{Key: link.URL("https://shop.test" + ref.URL.Path())}, strings.Contains(string(ref.URL), "//shop.test/p")
 }
 
 func (catalogue) Resolve(ctx context.Context, f sources.Fetcher, batch sources.Batch) ([]sources.Answer, error) {
