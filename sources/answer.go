@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strings"
 
 	"github.com/holdfast/holdfast/link"
 )
@@ -63,15 +64,20 @@ func (r *Response) Fail(reason link.Reason, detail string) error {
 	return &link.Failure{Finding: r.Answer(reason, detail).Finding}
 }
 
-// Failed returns the answer for one key whose request ended in err. It is always
-// unknown: a fault of the API, even a domain that is gone, is not the link's.
+// Failed returns the answer for one key whose request ended in err. It is never
+// dead: a fault of the API, even a domain that is gone, is not the link's.
 func Failed(err error) Answer {
 	var finding link.Finding
 	if failure, ok := errors.AsType[*link.Failure](err); ok {
 		finding = failure.Finding
 	}
-	if finding.Verdict != link.Unknown || finding.Reason.Hardens() {
-		finding.Verdict, finding.Reason, finding.Detail = link.Unknown, link.APIDown, err.Error()
+	switch finding.Reason {
+	case link.APIDown, link.APIUnclear, link.NeedsToken, link.Throttled, link.BotWall,
+		link.Login, link.Forbidden, link.LegalBlock, link.Private:
+	default:
+		if !finding.Reason.Unasked() {
+			finding.Verdict, finding.Reason, finding.Detail = link.Unknown, link.APIDown, strings.ReplaceAll(err.Error(), "\n", "; ")
+		}
 	}
 	return Answer{Finding: finding}
 }

@@ -60,28 +60,37 @@ const memoSize = 1 << 14
 // A Memo remembers lookups that many links share. The zero value is ready to use.
 type Memo[K comparable, V any] struct {
 	mu      sync.Mutex
-	lookups map[K]func() (V, error)
+	lookups map[K]*outcome[V]
+}
+
+type outcome[V any] struct {
+	done  chan struct{}
+	value V
+	err   error
 }
 
 // Get returns what lookup gave for key. Callers that arrive meanwhile share one
 // call, and an error is not remembered.
 func (m *Memo[K, V]) Get(key K, lookup func() (V, error)) (V, error) {
 	m.mu.Lock()
-	once, ok := m.lookups[key]
-	if !ok {
+	o, started := m.lookups[key]
+	if !started {
 		if m.lookups == nil || len(m.lookups) >= memoSize {
-			m.lookups = map[K]func() (V, error){}
+			m.lookups = map[K]*outcome[V]{}
 		}
-		once = sync.OnceValues(lookup)
-		m.lookups[key] = once
+		o = &outcome[V]{done: make(chan struct{})}
+		m.lookups[key] = o
 	}
 	m.mu.Unlock()
 
-	value, err := once()
-	if err != nil && !ok {
-		m.mu.Lock()
-		delete(m.lookups, key)
-		m.mu.Unlock()
+	if !started {
+		if o.value, o.err = lookup(); o.err != nil {
+			m.mu.Lock()
+			delete(m.lookups, key)
+			m.mu.Unlock()
+		}
+		close(o.done)
 	}
-	return value, err
+	<-o.done
+	return o.value, o.err
 }

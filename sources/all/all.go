@@ -24,11 +24,13 @@ type Options struct {
 	GitHubToken      string
 	StackExchangeKey string
 	Off              []string // names of sources to leave out
+	// Declared sources go before the built-in ones. Off may name them too.
+	Declared []sources.Source
 }
 
 // New returns fresh sources, for one run.
 func New(opts Options) (sources.Registry, error) {
-	registry := sources.Registry{
+	registry := slices.Concat(opts.Declared, sources.Registry{
 		hackernews.New(),
 		stackexchange.New(strings.TrimSpace(opts.StackExchangeKey)),
 		github.New(strings.TrimSpace(opts.GitHubToken)),
@@ -38,10 +40,14 @@ func New(opts Options) (sources.Registry, error) {
 		youtube.New(),
 		bluesky.New(),
 		mastodon.New(), // last, as it takes any host
-	}
+	})
 	var names []string
 	for _, source := range registry {
-		names = append(names, source.Info().Name)
+		name := source.Info().Name
+		if slices.Contains(names, name) {
+			return nil, fmt.Errorf("two sources are named %q; give the declared one another name", name)
+		}
+		names = append(names, name)
 	}
 	off := map[string]bool{}
 	for _, typed := range opts.Off {

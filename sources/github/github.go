@@ -24,8 +24,8 @@ const (
 )
 
 type source struct {
-	token  string
-	public sources.Memo[string, bool] // by repository
+	token        string
+	repositories sources.Memo[string, resource] // by full name
 }
 
 // New returns the source. The token may be empty.

@@ -72,7 +72,11 @@ func (c restClient) answer(ctx context.Context, p page, keep bool) (sources.Answ
 		}
 		return resp.Answer(link.NotFound, "the release has no such file"), nil
 	}
-	answer := found(resp, p, subject.Fields.HTMLURL)
+	current, err := c.addressToday(ctx, p, resp, subject.Fields)
+	if err != nil {
+		return sources.Answer{}, err
+	}
+	answer := found(resp, p, current)
 	if private := subject.Fields.Private; private != nil {
 		answer.Private = *private
 	}
@@ -172,10 +176,26 @@ func (c restClient) mayBePrivate(ctx context.Context, p page) bool {
 	if c.token == "" || p.repo == "" {
 		return false
 	}
-	public, _ := c.public.Get(p.fullName(), func() (bool, error) {
-		var repo resource
-		_, err := sources.GetJSON(ctx, c.fetcher, p.endpoint(), &repo)
-		return err == nil && repo.Private != nil && !*repo.Private, err
+	repo, err := c.repository(ctx, p)
+	return err != nil || repo.Private == nil || *repo.Private
+}
+
+// addressToday returns a page's address in p's repository, or "" if that has not moved.
+func (c restClient) addressToday(ctx context.Context, p page, resp *sources.Response, subject resource) (string, error) {
+	if p.kind != file {
+		return subject.HTMLURL, nil
+	}
+	// A submodule's address is in another repository, so a file's own proves nothing.
+	if !resp.Moved {
+		return "", nil
+	}
+	repo, err := c.repository(ctx, p)
+	return repo.HTMLURL, err
+}
+
+func (c restClient) repository(ctx context.Context, p page) (resource, error) {
+	return c.repositories.Get(p.fullName(), func() (repo resource, err error) {
+		_, err = sources.GetJSON(ctx, c.fetcher, p.endpoint(), &repo)
+		return repo, err
 	})
-	return !public
 }

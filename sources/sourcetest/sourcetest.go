@@ -80,6 +80,25 @@ func Reply(status int, body string) http.HandlerFunc {
 // Always returns a Web that gives every request one answer.
 func Always(status int, body string) *Web { return &Web{Handler: Reply(status, body)} }
 
+// Failing is a [sources.Fetcher] whose every request fails for one reason.
+type Failing link.Reason
+
+// Fetch implements [sources.Fetcher].
+func (f Failing) Fetch(context.Context, sources.Request) (*sources.Response, error) {
+	return nil, link.Fail(link.Reason(f), "")
+}
+
+// Routes returns a Web that gives a 200 with the body for each [http.ServeMux]
+// pattern, and a 404 with notFound otherwise.
+func Routes(notFound string, bodies map[string]string) (*Web, *http.ServeMux) {
+	mux := http.NewServeMux()
+	mux.Handle("/", Reply(http.StatusNotFound, notFound))
+	for pattern, body := range bodies {
+		mux.Handle(pattern, Reply(http.StatusOK, body))
+	}
+	return &Web{Handler: mux}, mux
+}
+
 // Match returns what source makes of a URL as cited.
 func Match(source sources.Source, url string) (sources.Target, bool) {
 	ref, err := link.Parse(url)

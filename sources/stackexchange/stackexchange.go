@@ -3,6 +3,7 @@
 package stackexchange
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -122,7 +123,7 @@ func (source) Resolve(ctx context.Context, f sources.Fetcher, batch sources.Batc
 	posts, err := c.list(ctx, "posts/%s", ids, "")
 	kinds := map[int64]string{}
 	for _, p := range posts {
-		kinds[p.Fields.Post] = p.Fields.Type
+		kinds[cmp.Or(p.Fields.Post, p.Fields.Answer, p.Fields.Question)] = p.Fields.Type
 	}
 	if _, unnamed := kinds[0]; unnamed && err == nil {
 		err = link.Fail(link.APIUnclear, "the API gave a post without an id")

@@ -7,7 +7,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -91,19 +90,17 @@ func search(ctx context.Context, f sources.Fetcher, u link.URL, params string) (
 	}
 	for _, c := range captures {
 		at, timeErr := time.Parse(layout, c.timestamp)
-		_, originalErr := link.Parse(c.original)
-		ref, err := link.Parse("https://web.archive.org/web/" + c.timestamp + "/" + defaultPort.ReplaceAllString(c.original, "$1$2$3"))
-		if c.status == "200" && errors.Join(timeErr, originalErr, err) == nil {
-			good = append(good, Snapshot{ref.URL, at})
+		original, err := link.Parse(c.original)
+		if c.status == "200" && timeErr == nil && err == nil {
+			good = append(good, Snapshot{link.URL("https://web.archive.org/web/"+c.timestamp+"/") + original.URL, at})
 		}
 	}
 	return good, len(captures), nil
 }
 
 var (
-	excluded    = regexp.MustCompile(`Blocked Site Error|Blocked By Robots`)
-	defaultPort = regexp.MustCompile(`^(?:(http://[^/]+):80|(https://[^/]+):443)(/|$)`)
-	timestamp   = regexp.MustCompile(`^\d{14}$`)
+	excluded  = regexp.MustCompile(`Blocked Site Error|Blocked By Robots`)
+	timestamp = regexp.MustCompile(`^\d{14}$`)
 )
 
 type capture struct{ timestamp, original, status string }

@@ -148,22 +148,25 @@ func query(ctx context.Context, f sources.Fetcher, batch sources.Batch, titles [
 
 // find follows title to its page, which is zero if the reply does not have it.
 func (r *reply) find(title string) (_ page, elsewhere bool) {
-	renames := slices.Concat(r.Query.Normalized, r.Query.Converted, r.Query.Redirects)
-	for range len(renames) { // redirects can form a circle
-		i := slices.IndexFunc(renames, func(step rename) bool {
-			return step.From == title || step.Encoded != nil && link.Unescape(step.From) == title
-		})
+	is := func(other string) bool {
+		return strings.ReplaceAll(other, "_", " ") == strings.ReplaceAll(title, "_", " ")
+	}
+	// Each step is taken once, since redirects can form a circle.
+	steps := slices.Concat(r.Query.Normalized, r.Query.Converted, r.Query.Redirects)
+	for {
+		i := slices.IndexFunc(steps, func(step rename) bool { return is(step.From) || step.Encoded != nil && is(link.Unescape(step.From)) })
 		if i < 0 {
 			break
 		}
-		title = renames[i].To
+		title = steps[i].To
+		steps = slices.Delete(steps, i, i+1)
 	}
 	for _, p := range r.Query.Pages {
-		if p.Title == title {
+		if is(p.Title) {
 			return p, false
 		}
 	}
-	return page{}, slices.ContainsFunc(r.Query.Interwiki, func(p page) bool { return p.Title == title })
+	return page{}, slices.ContainsFunc(r.Query.Interwiki, func(p page) bool { return is(p.Title) })
 }
 
 func document(origin string, p page) []byte {
