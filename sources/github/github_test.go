@@ -53,8 +53,8 @@ func rest() (*st.Web, *http.ServeMux) {
 		"/repos/acme/tool/releases/tags/v1":   `{"html_url":"` + tool + `/releases/tag/v1","assets":[{"name":"a.zip"}]}`,
 		"/repos/acme/tool/commits/tags/v2":    `{"html_url":"` + tool + `/commit/abcd"}`,
 	})
-	mux.Handle("/repos/acme/old", http.RedirectHandler("/repos/acme/tool", 301))
-	mux.Handle("/repos/acme/old/contents/docs", http.RedirectHandler("/repos/acme/tool/contents/docs?ref=main", 301))
+	mux.Handle("/repos/acme/old", http.RedirectHandler("/repos/acme/tool", http.StatusMovedPermanently))
+	mux.Handle("/repos/acme/old/contents/docs", http.RedirectHandler("/repos/acme/tool/contents/docs?ref=main", http.StatusMovedPermanently))
 	mux.Handle("/repos/acme/tool/issues/3", st.Reply(410, `{"message":"This issue was deleted"}`))
 	mux.Handle("/repos/acme/tool/commits/dead", st.Reply(422, `{"message":"No commit found for SHA: dead"}`))
 	mux.Handle("/repos/acme/blocked", st.Reply(451, `{"message":"Blocked","block":{"reason":"dmca"}}`))
