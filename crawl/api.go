@@ -1,6 +1,7 @@
 package crawl
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"net/http"
@@ -44,5 +45,5 @@ func (f *apiFetcher) Fetch(ctx context.Context, request sources.Request) (*sourc
 	if !whole {
 		return nil, link.Fail(link.BadResponse, fmt.Sprintf("the answer broke off, or is over %d MiB", maxAPIBody>>20))
 	}
-	return &sources.Response{URL: c.at, Moved: len(c.hops) > 0 && c.hops[0].permanent, Status: a.Status, Header: a.Header, Body: body}, nil
+	return &sources.Response{URL: c.at, Moved: len(c.hops) > 0 && c.hops[0].permanent, Status: a.Status, Header: a.Header, Body: bytes.Clone(body)}, nil
 }

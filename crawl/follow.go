@@ -80,7 +80,7 @@ func (e *Engine) Get(ctx context.Context, cited string) (Content, error) {
 		return Content{}, err
 	}
 	var content Content
-	l := r.ask(r.ctx, ref.URL, need{anyKind: true, beside: true, read: func(c Content) { content = c }})
+	l := r.ask(r.ctx, ref.URL, need{anyKind: true, beside: true, read: func(c Content) { content = c.kept() }})
 	r.work.Wait()
 	switch {
 	case r.err != nil:
@@ -248,7 +248,7 @@ func (v *visit) discover(c Content, page *document.Page) {
 	if s.Depth >= 0 && depth > s.Depth {
 		return
 	}
-	family := s.traps.notePage(v.url, page)
+	family := s.traps.notePage(v.url, c, page)
 	index := page.Kind == document.XML && slices.ContainsFunc(page.Links, func(ref document.Ref) bool { return ref.Sitemap })
 	urls, err := r.frontier.Unseen(slices.DeleteFunc(page.Resolve(c.URL, page.Links), func(u link.URL) bool {
 		return u == c.URL || !s.covers(u) && !(index && s.folders[site(u)] != nil)

@@ -111,7 +111,7 @@ func (l *lane) window() int {
 	case l.batcher != nil:
 		return 2 * l.round()
 	case l.pace.Delay > 0:
-		return l.pace.InFlight + 1
+		return max(l.pace.InFlight, 2)
 	}
 	return max(2*l.pace.InFlight, 4)
 }
@@ -162,6 +162,16 @@ func (r *run) start(l *lane, task *cache.Task) {
 	// A page's depth is its least only if all the shallower pages are done first.
 	deeper := r.scope != nil && r.scope.Depth >= 0 && l.batcher == nil && l.last != nil && task.Depth > l.last.Depth
 	l.last = task
+	v := r.newVisit(task)
+	recalled := v.recall()
+	if recalled && r.scope == nil {
+		v.finish()
+		r.mu.Lock()
+		l.waiting--
+		r.done++
+		r.mu.Unlock()
+		return
+	}
 	r.mu.Lock()
 	for l.turns >= l.window() || deeper && l.underWay > 0 {
 		l.changed.Wait()
@@ -181,7 +191,12 @@ func (r *run) start(l *lane, task *cache.Task) {
 		r.underWay <- struct{}{}
 	}
 	work := func() {
-		r.handle(context.WithValue(r.ctx, turnKey{}, t), task)
+		ctx := context.WithValue(r.ctx, turnKey{}, t)
+		if !recalled {
+			v.look(ctx)
+		}
+		stepAside(ctx)
+		r.conclude(v)
 		if l.batcher == nil {
 			<-r.underWay
 		}

@@ -57,6 +57,12 @@ type Content struct {
 	digest string
 }
 
+// kept returns content that outlives the answer whose memory it shares.
+func (c Content) kept() Content {
+	c.Body = bytes.Clone(c.Body)
+	return c
+}
+
 // A loaded is where a URL led.
 type loaded struct {
 	link.Finding

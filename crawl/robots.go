@@ -1,6 +1,7 @@
 package crawl
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -93,5 +94,5 @@ func (e *Engine) fetchRobots(ctx context.Context, u link.URL, keep bool) ([]byte
 		return nil, link.Fail(link.RobotsUnavailable, "it broke off")
 	}
 	body, _ := a.response.Decoded(robots.MaxSize)
-	return body, nil
+	return bytes.Clone(body), nil
 }

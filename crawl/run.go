@@ -161,14 +161,9 @@ func closingTime(left time.Duration, tasks int) time.Duration {
 	return min(left/10, 2*time.Second) + min(time.Duration(tasks)*30*time.Microsecond, left/2)
 }
 
-// handle takes one task to its result.
-func (r *run) handle(ctx context.Context, task *cache.Task) {
-	v := r.newVisit(task)
-	if !v.recall() {
-		v.look(ctx)
-	}
-	stepAside(ctx)
-	if !v.learned || !mayBeOurNetwork(v.check.Reason) || v.url.IsLoopback() || !r.inDoubt(ctx) {
+// conclude finishes a visit, unless its failure may be our own network's.
+func (r *run) conclude(v *visit) {
+	if !v.learned || !mayBeOurNetwork(v.check.Reason) || v.url.IsLoopback() || !r.inDoubt(r.ctx) {
 		v.finish()
 		return
 	}

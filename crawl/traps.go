@@ -98,7 +98,7 @@ func isToken(s string) bool {
 }
 
 // notePage takes in a page's text, and returns its address's shape.
-func (t *traps) notePage(u link.URL, page *document.Page) string {
+func (t *traps) notePage(u link.URL, c Content, page *document.Page) string {
 	shape := shapeOf(u)
 	varies := strings.Contains(shape, "*") || datePattern.MatchString(u.RequestURI())
 	if !varies || page.Kind != document.HTML {
@@ -109,7 +109,7 @@ func (t *traps) notePage(u link.URL, page *document.Page) string {
 	var text maphash.Hash
 	text.SetSeed(textSeed)
 	text.WriteString(shape)
-	for word := range strings.FieldsFuncSeq(page.Title+" "+page.Text, isSeparator) {
+	for word := range strings.FieldsFuncSeq(document.VisibleText(document.ToUTF8(c.Type, c.Body)), isSeparator) {
 		if !slices.Contains(own, word) {
 			text.WriteString(word)
 		}

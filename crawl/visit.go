@@ -159,7 +159,7 @@ func (v *visit) parts() (parts document.Part) {
 		parts |= document.Assets
 	}
 	if r.scope != nil {
-		parts |= document.Links | document.Summary
+		parts |= document.Links
 	}
 	return parts
 }
@@ -181,7 +181,7 @@ func (v *visit) read(c Content, parts document.Part) []link.URL {
 		v.discover(c, page)
 	}
 	if r.reader != nil && r.scope.covers(c.URL) {
-		r.reader(c)
+		r.reader(c.kept())
 	}
 	return assetsOf(page, c.URL)
 }

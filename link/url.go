@@ -115,12 +115,18 @@ func (u URL) Origin() string {
 
 // Authority returns the host, with the port unless it is the scheme's default.
 func (u URL) Authority() string {
-	_, authority, _ := strings.Cut(u.Origin(), "://")
-	return authority
+	origin := u.Origin()
+	return origin[strings.LastIndexByte(origin, '/')+1:]
 }
 
 // Host returns the host name or address, without port or brackets.
-func (u URL) Host() string { return (&url.URL{Host: u.Authority()}).Hostname() }
+func (u URL) Host() string {
+	authority := u.Authority()
+	if strings.IndexByte(authority, ':') < 0 {
+		return authority
+	}
+	return (&url.URL{Host: authority}).Hostname()
+}
 
 // RequestURI returns the path and the query, escaped.
 func (u URL) RequestURI() string { return string(u[len(u.Origin()):]) }
@@ -168,8 +174,9 @@ func (u URL) Domain() string {
 // IsLoopback reports whether the host is written as localhost or a loopback address.
 func (u URL) IsLoopback() bool {
 	host := u.PaceKey()
-	if addr, err := netip.ParseAddr(host); err == nil {
-		return addr.Unmap().IsLoopback()
+	if strings.HasPrefix(host, "127.") || strings.HasPrefix(host, "::") {
+		addr, err := netip.ParseAddr(host)
+		return err == nil && addr.Unmap().IsLoopback()
 	}
 	return host == "localhost" || strings.HasSuffix(host, ".localhost")
 }

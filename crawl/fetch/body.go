@@ -5,9 +5,10 @@ import (
 	"crypto/sha256"
 	"hash"
 	"io"
+	"math/bits"
 	"os"
-	"slices"
 	"strings"
+	"sync"
 
 	"github.com/holdfast/holdfast/internal/coding"
 )
@@ -21,6 +22,9 @@ type Body struct {
 	size   int64
 	memory []byte // the whole body or, once there is a file, the buffer for writing it
 
+	summed sync.Once
+	sum    [32]byte
+
 	spoolDir string
 	file     *os.File
 	digest   hash.Hash // of file; kept while writing, so that Sum need not read it back
@@ -29,15 +33,35 @@ type Body struct {
 func newBody(spoolDir string, expected int64) *Body {
 	b := &Body{spoolDir: spoolDir}
 	if 0 <= expected && expected <= maxInMemory {
-		b.memory = make([]byte, 0, expected+1) // with room for the read that finds the end
+		b.memory = borrow(int(expected) + 1) // with room for the read that finds the end
 	}
 	return b
+}
+
+// spare holds buffers by the logarithm of their size. Bodies would otherwise be
+// most of what a run allocates.
+var spare [bits.UintSize]sync.Pool
+
+func borrow(size int) []byte {
+	class := bits.Len(uint(max(size, 1<<10) - 1))
+	if buffer, ok := spare[class].Get().(*[]byte); ok {
+		return (*buffer)[:0]
+	}
+	return make([]byte, 0, 1<<class)
+}
+
+func giveBack(buffer []byte) {
+	if cap(buffer) > 0 {
+		spare[bits.Len(uint(cap(buffer)-1))].Put(&buffer)
+	}
 }
 
 // room returns the space for the next read, so that a small body is never copied.
 func (b *Body) room() []byte {
 	if len(b.memory) == cap(b.memory) {
-		b.memory = slices.Grow(b.memory, max(len(b.memory), 4<<10))
+		full := b.memory
+		b.memory = append(borrow(max(2*len(full), 16<<10)), full...)
+		giveBack(full)
 	}
 	return b.memory[len(b.memory):cap(b.memory)]
 }
@@ -81,11 +105,14 @@ func (b *Body) Sum() [32]byte {
 	if b.file != nil {
 		return [32]byte(b.digest.Sum(nil))
 	}
-	return sha256.Sum256(b.memory)
+	b.summed.Do(func() { b.sum = sha256.Sum256(b.memory) })
+	return b.sum
 }
 
-// Close frees the body's file, if it has one.
+// Close frees the body's memory and file. Closing again does nothing to the memory.
 func (b *Body) Close() error {
+	giveBack(b.memory)
+	b.memory = nil
 	if b.file != nil {
 		return b.file.Close()
 	}
@@ -94,7 +121,7 @@ func (b *Body) Close() error {
 
 // Decoded returns up to limit bytes of the body with its content encoding
 // undone. If the body is cut, corrupt or longer, whole is false and body is
-// what could be read. The bytes outlive Close, and must not be changed.
+// what could be read. The bytes must not be changed, nor used after [Body.Close].
 func (r *Response) Decoded(limit int) (body []byte, whole bool) {
 	limit = max(limit, 0)
 	encoding := strings.Join(r.Header["Content-Encoding"], ",")

@@ -1,8 +1,8 @@
 package fetch_test
 
 import (
-	"errors"
 	"crypto/sha256"
+	"errors"
 	"io"
 	"net/http"
 	"os"

@@ -54,6 +54,18 @@ var byFirstWord = func() map[string][]phrase {
 	return index
 }()
 
+// mayStart spares most words the look-up in byFirstWord.
+var mayStart = func() (set [1 << 13]bool) {
+	for word := range byFirstWord {
+		set[sketch(word)] = true
+	}
+	return set
+}()
+
+func sketch(word string) int {
+	return (len(word)*521 + int(word[0])*67 + int(word[len(word)/2])*1031 + int(word[len(word)-1])) % (1 << 13)
+}
+
 // words yields each word of a folded text, with the position of the space before it.
 func words(folded string) iter.Seq2[int, string] {
 	return func(yield func(int, string) bool) {
@@ -73,7 +85,11 @@ func topicsOf(text string) (found topic, otherWords int) {
 	folded := fold(text)
 	covered := 0
 	for at, word := range words(folded) {
-		for _, p := range byFirstWord[word] {
+		var starting []phrase
+		if mayStart[sketch(word)] {
+			starting = byFirstWord[word]
+		}
+		for _, p := range starting {
 			if strings.HasPrefix(folded[at:], p.text) {
 				found |= p.topic
 				covered = max(covered, at+len(p.text)-1)

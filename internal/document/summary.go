@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"slices"
 	"strings"
+	"sync"
+	"unicode/utf8"
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
@@ -38,12 +40,17 @@ type summary struct {
 	inHeading bool
 }
 
+// summaries keeps the folders' memory from one page to the next.
+var summaries = sync.Pool{New: func() any { return new(summary) }}
+
 func newSummary(page *Page, limit int) *summary {
-	return &summary{
+	s := summaries.Get().(*summary)
+	*s = summary{
 		page:  page,
-		title: folder{limit: headlineLimit}, heading: folder{limit: headlineLimit},
-		text: folder{limit: limit}, prose: folder{limit: limit},
+		title: s.title.emptied(headlineLimit), heading: s.heading.emptied(headlineLimit),
+		text: s.text.emptied(limit), prose: s.prose.emptied(limit),
 	}
+	return s
 }
 
 func (s *summary) complete() bool {
@@ -52,9 +59,15 @@ func (s *summary) complete() bool {
 
 func (s *summary) pastMain() bool { return s.sawMain && !s.main.open() }
 
+// finish fills in the page. The summary must not be used again.
 func (s *summary) finish() {
 	p := s.page
-	p.Title, p.Heading, p.Text, p.Prose = s.title.String(), s.heading.String(), s.text.String(), s.prose.String()
+	p.Title, p.Heading, p.Text = s.title.String(), s.heading.String(), s.text.String()
+	if p.Prose = p.Text; !bytes.Equal(s.prose.text, s.text.text) {
+		p.Prose = s.prose.String()
+	}
+	s.page = nil
+	summaries.Put(s)
 }
 
 // token takes the current token, with the content of an element that holds raw text.
@@ -74,7 +87,7 @@ func (s *summary) token(z *tokenizer, content span) {
 }
 
 func (s *summary) words(raw []byte) {
-	if s.hidden.open() {
+	if s.hidden.open() || !s.inHeading && s.text.full() && s.prose.full() {
 		return
 	}
 	text := plain(raw)
@@ -190,25 +203,37 @@ type folder struct {
 
 func (f *folder) full() bool { return len(f.text) >= f.limit }
 
+func (f *folder) emptied(limit int) folder { return folder{text: f.text[:0], limit: limit} }
+
 func (f *folder) add(text []byte) {
-	for i := 0; i < len(text) && !f.full(); {
-		if classes[text[i]] == space {
-			f.gap = true
-			i++
+	if f.full() {
+		return
+	}
+	n, gap := len(f.text), f.gap
+	out := slices.Grow(f.text, min(len(text), f.limit-n)+1)
+	out = out[:cap(out)]
+	for _, b := range text {
+		if classes[b] == space {
+			gap = true
 			continue
 		}
-		if f.text == nil {
-			f.text = make([]byte, 0, min(f.limit/4, textLimit))
+		if gap && n > 0 {
+			out[n] = ' '
+			n++
 		}
-		if f.gap && len(f.text) > 0 {
-			f.text = append(f.text, ' ')
+		out[n], gap = b, false
+		if n++; n >= f.limit {
+			break
 		}
-		end := skipTo(text[:min(len(text), i+f.limit-len(f.text))], i, space)
-		f.text, f.gap, i = append(f.text, text[i:end]...), false, end
 	}
+	f.text, f.gap = out[:min(n, f.limit)], gap
 }
 
 // String drops a character that the limit cut in two.
 func (f *folder) String() string {
-	return strings.TrimSpace(strings.ToValidUTF8(string(f.text), ""))
+	text := string(f.text)
+	if !utf8.ValidString(text) {
+		text = strings.ToValidUTF8(text, "")
+	}
+	return strings.TrimSpace(text)
 }

@@ -14,6 +14,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/holdfast/holdfast/cache"
 	"github.com/holdfast/holdfast/crawl"
 	"github.com/holdfast/holdfast/internal/extract"
@@ -112,15 +114,14 @@ type Pass func(context.Context, iter.Seq[link.Mention], crawl.Report) error
 // Run reports on every link of the job. If set, saw gets each file first.
 func (j *Job) Run(ctx context.Context, store *cache.Store, pass Pass, saw func(extract.File), report crawl.Report) error {
 	j.settled = map[settledKey]*link.Result{}
-	// The citations are saved alongside the run, which need not wait for them.
-	citations := make(chan fileCites, 1024)
-	saved := make(chan error, 1)
-	go func() { saved <- j.saveCitations(ctx, store, citations) }()
-
+	var saving errgroup.Group
 	mentions := func(yield func(link.Mention) bool) {
+		// The citations are saved while the requests go out, which need not wait for them.
+		var citations []fileCites
+		defer saving.Go(func() error { return j.saveCitations(ctx, store, citations) })
 		for file := range j.files(ctx) {
 			if file.Name != "" && file.Name != extract.StdinName {
-				citations <- citesOf(file)
+				citations = append(citations, citesOf(file))
 			}
 			if file.Links = j.counted(file); saw != nil {
 				saw(file)
@@ -139,8 +140,7 @@ func (j *Job) Run(ctx context.Context, store *cache.Store, pass Pass, saw func(e
 		delete(j.settled, settledKey{url: result.URL})
 		return report(result)
 	})
-	close(citations)
-	if saveErr := <-saved; err == nil {
+	if saveErr := saving.Wait(); err == nil {
 		err = saveErr
 	}
 	for _, key := range j.order {
@@ -192,9 +192,9 @@ func citesOf(file extract.File) fileCites {
 	return fileCites{file.Name, cites}
 }
 
-func (j *Job) saveCitations(ctx context.Context, store *cache.Store, files <-chan fileCites) (err error) {
-	for file := range files {
-		if err == nil {
+func (j *Job) saveCitations(ctx context.Context, store *cache.Store, files []fileCites) (err error) {
+	for i, file := range files {
+		if files[i] = (fileCites{}); err == nil {
 			err = store.SaveCitations(ctx, file.name, file.cites)
 		}
 	}
