@@ -14,7 +14,8 @@ import (
 const maxAPIBody = 64 << 20
 
 // Fetcher returns what a source asks through: requests for its APIs go at their
-// pace, and any others like a page's.
+// pace, and any others like a page's. The answers are not archived, as they may
+// hold tokens and what authors asked to keep back; a source's document is.
 func (e *Engine) Fetcher(source sources.Info) sources.Fetcher {
 	return &apiFetcher{engine: e, source: source}
 }
@@ -22,7 +23,6 @@ func (e *Engine) Fetcher(source sources.Info) sources.Fetcher {
 type apiFetcher struct {
 	engine *Engine
 	source sources.Info
-	keep   bool
 }
 
 func (f *apiFetcher) Fetch(ctx context.Context, request sources.Request) (*sources.Response, error) {
@@ -30,7 +30,7 @@ func (f *apiFetcher) Fetch(ctx context.Context, request sources.Request) (*sourc
 	if err != nil {
 		return nil, link.Fail(link.Malformed, err.Error())
 	}
-	c := &chain{engine: f.engine, start: ref.URL, maxHops: maxHops, keep: f.keep, source: f.source.Name, apis: f.source.APIs,
+	c := &chain{engine: f.engine, start: ref.URL, maxHops: maxHops, source: f.source.Name, apis: f.source.APIs,
 		template: call{header: request.Header, body: request.Body, whole: true, once: request.Once,
 			limit: func(int, http.Header) int64 { return maxAPIBody }}}
 	a, err := c.follow(ctx)

@@ -1,7 +1,6 @@
 package crawl
 
 import (
-	"errors"
 	"fmt"
 	"sync"
 	"time"
@@ -94,8 +93,7 @@ func (b *batcher) send() {
 
 func (b *batcher) resolve(keys []link.URL) []resolved {
 	r, at := b.run, time.Now()
-	fetcher := &apiFetcher{engine: r.Engine, source: b.info, keep: r.keep}
-	answers, err := b.source.Resolve(r.ctx, fetcher, sources.Batch{Group: b.group, Keys: keys, Keep: r.keep})
+	answers, err := b.source.Resolve(r.ctx, r.Fetcher(b.info), sources.Batch{Group: b.group, Keys: keys, Keep: r.keep})
 	if r.ctx.Err() != nil {
 		err = r.ctx.Err() // the source may have taken the end of the run for an outage
 	} else if err == nil && len(answers) != len(keys) {
@@ -104,8 +102,10 @@ func (b *batcher) resolve(keys []link.URL) []resolved {
 	results := make([]resolved, len(keys))
 	for i, key := range keys {
 		result := &results[i]
-		if err != nil {
-			result.Finding = r.apiFinding(err)
+		if err != nil && endsRun(r.ctx, err) {
+			result.Finding = r.finding(err)
+		} else if err != nil {
+			result.Finding = sources.Failed(err).Finding
 		} else if answer := answers[i]; r.keep && answer.Document != nil {
 			record, err := r.store.KeepDocument(r.ctx, key, answer.Document, answer.Private)
 			if *result = (resolved{Finding: answer.Finding, record: &record, partial: answer.Partial}); err != nil {
@@ -120,22 +120,4 @@ func (b *batcher) resolve(keys []link.URL) []resolved {
 		}
 	}
 	return results
-}
-
-// apiFinding is what a source's error says of its links: never that they are dead.
-func (r *run) apiFinding(err error) link.Finding {
-	var failure *link.Failure
-	if !errors.As(err, &failure) && !endsRun(r.ctx, err) {
-		return link.Because(link.APIUnclear, clip(err.Error()))
-	}
-	f := r.finding(err)
-	switch {
-	case f.Reason.Unasked(), f.Verdict == link.Skipped:
-		return f
-	case f.Verdict == link.Unknown && !f.Reason.Hardens() && !mayBeOurNetwork(f.Reason):
-		return f
-	}
-	down := link.Because(link.APIDown, failure.Error())
-	down.Status = f.Status
-	return down
 }

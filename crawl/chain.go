@@ -209,7 +209,7 @@ func (c *chain) recall(a *answer, record *cache.Record) error {
 }
 
 func (c *chain) recordAnswer(ctx context.Context, a *answer, redirects bool) error {
-	if !c.keep || a.call.body != nil {
+	if !c.keep {
 		return nil
 	}
 	r := a.response

@@ -76,7 +76,7 @@ func (a *answer) brokeOff() bool {
 func (e *Engine) exchange(ctx context.Context, c *call) (*answer, error) {
 	var last *answer
 	var lastErr error
-	retries, refusals, http1 := 0, 0, false
+	retries, refusals, refusedWith, http1 := 0, 0, 0, false
 	for {
 		a, sent, err := e.send(ctx, c, http1)
 		var failure *link.Failure
@@ -85,7 +85,7 @@ func (e *Engine) exchange(ctx context.Context, c *call) (*answer, error) {
 		switch {
 		case !sent && failure != nil && refusals > 0 && failure.Reason != link.OutOfTime:
 			last.close()
-			return nil, throttled(failure.Host, failure.Detail)
+			return nil, throttled(failure.Host, refusedWith, failure.Detail)
 		case !sent && failure != nil && retries > 0:
 			return last, lastErr
 		}
@@ -100,10 +100,10 @@ func (e *Engine) exchange(ctx context.Context, c *call) (*answer, error) {
 			continue
 		case a != nil && a.signal.Refused:
 			a.close()
-			last = nil
+			last, refusedWith = nil, a.Status
 			if refusals++; refusals == maxRefusals {
 				key, _ := e.opts.pace(c.url, c.route, 0)
-				return nil, throttled(key, fmt.Sprintf("answered %d, %d times", a.Status, refusals))
+				return nil, throttled(key, a.Status, fmt.Sprintf("it answered %d, %d times", a.Status, refusals))
 			}
 			continue
 		}
@@ -123,9 +123,9 @@ func (e *Engine) exchange(ctx context.Context, c *call) (*answer, error) {
 	}
 }
 
-func throttled(host, detail string) error {
+func throttled(host string, status int, detail string) error {
 	failure := link.Fail(link.Throttled, detail)
-	failure.Host = host
+	failure.Host, failure.Status = host, status
 	return failure
 }
 

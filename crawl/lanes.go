@@ -28,6 +28,7 @@ type lane struct {
 	underWay int
 	turns    int  // the tasks under way that have not stepped aside
 	open     bool // it is being fed, or in line to be
+	begun    bool // a task has had its turn
 	changed  sync.Cond
 	last     *cache.Task
 }
@@ -110,6 +111,8 @@ func (l *lane) window() int {
 	switch {
 	case l.batcher != nil:
 		return 2 * l.round()
+	case !l.begun:
+		return 1 // so that a host that allows one request gets the most pressing
 	case l.pace.Delay > 0:
 		return max(l.pace.InFlight, 2)
 	}
@@ -212,6 +215,7 @@ func (r *run) start(l *lane, task *cache.Task) {
 func (r *run) release(l *lane, turns, tasks int) {
 	r.mu.Lock()
 	l.turns -= turns
+	l.begun = true
 	l.underWay -= tasks
 	r.done += tasks
 	finished := l.waiting == 0 && l.underWay == 0

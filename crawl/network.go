@@ -84,6 +84,9 @@ func (e *Engine) inDoubt(ctx context.Context) bool {
 
 // proxyState counts a proxy's refusals since it last let a request through.
 type proxyState struct {
+	// probing makes the first refusal the last.
+	probing atomic.Bool
+
 	mu          sync.Mutex
 	pauses      int
 	paused      time.Duration
@@ -99,7 +102,7 @@ func (e *Engine) proxyRefused(refusal *fetch.ProxyError) error {
 	if refusal.SiteOnly {
 		return link.Fail(link.ProxyError, refusal.Error())
 	}
-	if refusal.Status != http.StatusTooManyRequests {
+	if refusal.Status != http.StatusTooManyRequests || e.proxy.probing.Load() {
 		return refusal
 	}
 	p, now := &e.proxy, time.Now()

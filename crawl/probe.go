@@ -73,6 +73,8 @@ func (e *Engine) Probe(ctx context.Context, cited string, saw func(status int)) 
 		return Diagnosis{}, err
 	}
 	d := Diagnosis{URL: ref.URL, Host: ref.URL.PaceKey()}
+	e.proxy.probing.Store(true)
+	defer e.proxy.probing.Store(false)
 	rules, err := e.robotsFor(ctx, ref.URL, false)
 	if err == nil && !rules.Allows(ref.URL.RequestURI()) {
 		err = link.Fail(link.Disallowed, "")
@@ -115,6 +117,10 @@ func (e *Engine) Probe(ctx context.Context, cited string, saw func(status int)) 
 			break
 		}
 		d.Answered++
+		if quota := a.signal.Quota; quota != nil && quota.Left <= 0 && quota.Reset > d.Delay {
+			d.Stopped = new(link.Because(link.OverBudget, "its quota is spent, so the next request would be refused"))
+			break
+		}
 	}
 	return d, nil
 }

@@ -90,7 +90,8 @@ func (v *visit) recall() bool {
 
 // trusts reports whether a link's last verdict still stands. Failures are asked again in every run.
 func (r *run) trusts(l cache.Link) bool {
-	return r.fresh(l.URL, l.Last.At, r.opts.MaxAge.Verdicts) && (l.Last.Verdict.Works() || r.during(l.Last.At))
+	return r.fresh(l.URL, l.Last.At, r.opts.MaxAge.Verdicts) && (l.Last.Verdict.Works() || r.during(l.Last.At)) &&
+		(l.Last.Via == link.ViaWeb || r.opts.Sources.Named(l.Last.Via) != nil)
 }
 
 // look asks about the link, and does with its page whatever the run is for.

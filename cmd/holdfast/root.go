@@ -60,9 +60,10 @@ Exit status: 0, nothing is dead; 1, something is; 2, the job could not be done;
 		id, title string
 		commands  []func(*app) *cobra.Command
 	}{
-		{groupCheck, "Check links:", []func(*app) *cobra.Command{newCheckCommand, newLinksCommand}},
-		{groupArchive, "Keep pages:", []func(*app) *cobra.Command{newArchiveCommand, newCrawlCommand}},
-		{groupStore, "Use the store:", []func(*app) *cobra.Command{newCatCommand, newHistoryCommand, newDiffCommand, newAcceptCommand, newVerifyCommand}},
+		{groupCheck, "Check links:", []func(*app) *cobra.Command{newCheckCommand, newLinksCommand, newFixCommand}},
+		{groupArchive, "Keep pages:", []func(*app) *cobra.Command{newArchiveCommand, newCrawlCommand, newHNCommand}},
+		{groupStore, "Use the store:", []func(*app) *cobra.Command{newCatCommand, newHistoryCommand, newDiffCommand, newAcceptCommand,
+			newServeCommand, newExportCommand, newVerifyCommand, newMergeCommand}},
 		{groupHosts, "Understand hosts:", []func(*app) *cobra.Command{newHostsCommand, newProbeCommand, newSourcesCommand}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.id, Title: group.title})
@@ -119,22 +120,8 @@ func (a *app) sources(contact string, off []string) (sources.Registry, error) {
 	if err != nil {
 		return nil, err
 	}
-	var registry sources.Registry
-	for _, source := range declared {
-		if i := slices.Index(off, source.Info().Name); i >= 0 {
-			off = slices.Delete(slices.Clone(off), i, i+1)
-		} else {
-			registry = append(registry, source)
-		}
-	}
-	builtIn, err := all.New(all.Options{Contact: contact, Off: off,
+	return all.New(all.Options{Declared: declared, Contact: contact, Off: off,
 		GitHubToken: os.Getenv("GITHUB_TOKEN"), StackExchangeKey: os.Getenv("HOLDFAST_STACKEXCHANGE_KEY")})
-	for _, source := range registry {
-		if builtIn.Named(source.Info().Name) != nil {
-			return nil, fmt.Errorf("the declared source %q has the name of a built-in one", source.Info().Name)
-		}
-	}
-	return append(registry, builtIn...), err
 }
 
 // write runs use with the store open for writing.

@@ -150,8 +150,13 @@ func (s *Scheduler) Ahead(key string, pace Pace, n int) time.Duration {
 func (s *Scheduler) host(key string) *host {
 	h := s.hosts[key]
 	if h == nil {
-		h = newHost(key, s.opts.Load(key), time.Now())
+		stored, now := s.opts.Load(key), time.Now()
+		h = newHost(key, stored, now)
 		s.hosts[key] = h
+		// Unless the correction is saved, every run would make it anew and the wait would never end.
+		if !h.WaitUntil.Equal(stored.WaitUntil) || !h.Quota.Reset.Equal(stored.Quota.Reset) || !h.LastStart.Equal(stored.LastStart) {
+			s.opts.Save(key, h.snapshot(now))
+		}
 	}
 	return h
 }

@@ -100,8 +100,14 @@ func (f *File) parse(text []byte, isFlag func(string) bool) error {
 	err := toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(&f.tables)
 	if unknown := (*toml.StrictMissingError)(nil); errors.As(err, &unknown) {
 		for _, e := range unknown.Errors {
-			if key := e.Key(); len(key) > 1 || !isFlag(flagName(key[0])) {
-				line, _ := e.Position()
+			key := e.Key()
+			line, _ := e.Position()
+			switch isTable := key[0] == "host" || key[0] == "source"; {
+			case !isTable && !isFlag(flagName(key[0])):
+				return fmt.Errorf("%s:%d: unknown key %q", f.path, line, key[0])
+			case key[0] == "host" && len(key) > 2 && !strings.Contains(key[1], "."):
+				return fmt.Errorf(`%s:%d: unknown key %q; a host's name needs quotes, as in [host."example.org"]`, f.path, line, key[2])
+			case isTable:
 				return fmt.Errorf("%s:%d: unknown key %q", f.path, line, key[len(key)-1])
 			}
 		}

@@ -58,7 +58,7 @@ func Patterns(patterns []string) (func(url string) bool, error) {
 		choices = append(choices, strings.ReplaceAll(regexp.QuoteMeta(pattern), `\*`, ".*"))
 		if _, err := regexp.Compile(pattern); err == nil {
 			choices = append(choices, "(?:"+pattern+")")
-		} else if !strings.Contains(pattern, "*") && !strings.Contains(pattern, "://") {
+		} else if !strings.ContainsAny(pattern, "*/") {
 			return nil, fmt.Errorf("pattern %q: %w", pattern, err)
 		}
 	}

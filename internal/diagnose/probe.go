@@ -64,7 +64,8 @@ func outcome(d crawl.Diagnosis) []string {
 		if d.Stopped == nil {
 			return []string{fmt.Sprintf("%s refused nothing: %s, the last with %d.", d.Host, answered, d.Status)}
 		}
-		return []string{fmt.Sprintf("The probe stopped with no refusal after %s: %s %s", answered, d.Stopped.Reason, d.Stopped.Detail), d.Stopped.Reason.Advice()}
+		cause := strings.TrimSuffix(string(d.Stopped.Reason)+": "+d.Stopped.Detail, ": ")
+		return []string{fmt.Sprintf("The probe stopped early (%s); %s.", cause, answered), d.Stopped.Reason.Advice()}
 	}
 	lines := []string{fmt.Sprintf("%s refused request %d with %d %s. Before that, %s.", who, d.Answered+1, d.Status, http.StatusText(d.Status), answered)}
 	switch {
