@@ -1,6 +1,8 @@
 package cache
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -8,6 +10,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/holdfast/holdfast/cache/warc"
 	"github.com/holdfast/holdfast/internal/coding"
@@ -27,7 +30,7 @@ type Body struct {
 
 // Open returns a record's content. The caller must close it.
 func (r *Reader) Open(record Record) (*Body, error) {
-	original, err := r.original(record)
+	original, err := r.Original(record)
 	if err != nil {
 		return nil, err
 	}
@@ -36,18 +39,19 @@ func (r *Reader) Open(record Record) (*Body, error) {
 		return nil, err
 	}
 	body := &Body{Header: p.header, payload: p}
-	if original.ID != record.ID {
+	// A 304 need not repeat the headers that say how to read the body.
+	if original.ID != record.ID && record.Status != http.StatusNotModified {
 		own, err := r.openPayload(record)
 		if err != nil {
-			p.file.Close()
+			p.Close()
 			return nil, err
 		}
-		own.file.Close()
+		own.Close()
 		body.Header = own.header
 	}
 	// Servers mislabel bodies, and then the bytes as sent are the best there is.
-	if body.decoded, err = coding.NewReader(body.Header.Get("Content-Encoding"), p); err != nil {
-		p.file.Close()
+	if body.decoded, err = coding.NewReader(strings.Join(body.Header["Content-Encoding"], ","), p); err != nil {
+		p.Close()
 		if body.payload, err = r.openPayload(original); err != nil {
 			return nil, err
 		}
@@ -67,7 +71,7 @@ func (b *Body) Read(p []byte) (int, error) {
 	return n, err
 }
 
-func (b *Body) Close() error { return errors.Join(b.decoded.Close(), b.payload.file.Close()) }
+func (b *Body) Close() error { return errors.Join(b.decoded.Close(), b.payload.Close()) }
 
 // Content returns the start of a record's content, at most limit bytes.
 func (r *Reader) Content(record Record, limit int64) ([]byte, error) {
@@ -79,11 +83,37 @@ func (r *Reader) Content(record Record, limit int64) ([]byte, error) {
 	return io.ReadAll(io.LimitReader(body, limit))
 }
 
+// Payload returns a record's bytes as they were sent. The caller must close it.
+func (r *Reader) Payload(record Record) (io.ReadCloser, error) {
+	original, err := r.Original(record)
+	if err != nil {
+		return nil, err
+	}
+	return r.openPayload(original)
+}
+
+// check reads a record against its digest.
+func (r *Reader) check(ctx context.Context, record Record) error {
+	p, err := r.openPayload(record)
+	if err != nil {
+		return err
+	}
+	defer p.Close()
+	for err == nil {
+		if _, err = io.CopyN(io.Discard, p, 1<<20); err == io.EOF {
+			return nil
+		}
+		err = cmp.Or(err, ctx.Err())
+	}
+	return err
+}
+
 // A payload reads a record's bytes as they were sent, and marks the record if they are damaged.
 type payload struct {
 	reader *Reader
 	record Record
 	file   *os.File
+	fields warc.Header
 	header http.Header
 	block  io.Reader
 	err    error
@@ -105,10 +135,10 @@ func (r *Reader) openPayload(record Record) (*payload, error) {
 		_, p.header, err = warc.ReadResponseHead(found.Block)
 	}
 	if err != nil {
-		p.file.Close()
+		p.Close()
 		return nil, p.damaged(err)
 	}
-	p.block = found.Block
+	p.fields, p.block = found.Header, found.Block
 	return p, nil
 }
 
@@ -120,6 +150,8 @@ func (p *payload) Read(buf []byte) (n int, _ error) {
 	}
 	return n, p.err
 }
+
+func (p *payload) Close() error { return p.file.Close() }
 
 func (p *payload) damaged(cause error) error {
 	p.reader.damaged.add(p.record.ID)

@@ -159,7 +159,7 @@ func (r *Reader) firstSound(u link.URL, standing Standing, at time.Time, reverse
 		}
 		record, err := r.Record(capture.RecordID)
 		if err == nil {
-			_, err = r.original(record)
+			_, err = r.Original(record)
 		}
 		if !errors.Is(err, ErrDamaged) {
 			return Copy{capture, record, fallback}, err == nil, err
@@ -192,9 +192,9 @@ func decodeRecord(p pair) (Record, error) {
 	return record, err
 }
 
-// original returns the record that holds record's payload. If the one that a
+// Original returns the record that holds record's payload. If the one that a
 // revisit names is damaged, a later copy of the same bytes will do.
-func (r *Reader) original(record Record) (Record, error) {
+func (r *Reader) Original(record Record) (Record, error) {
 	if record.RefersTo == "" {
 		return record, nil
 	}

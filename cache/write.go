@@ -39,7 +39,7 @@ func (s *Store) KeepExchange(ctx context.Context, x Exchange) (Record, error) {
 	answer.status, answer.http = x.Status, x.Header
 
 	if x.Unmodified != nil {
-		original, err := s.original(*x.Unmodified)
+		original, err := s.Original(*x.Unmodified)
 		if err != nil {
 			return Record{}, err
 		}
