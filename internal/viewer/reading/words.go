@@ -1,0 +1,50 @@
+package reading
+
+import (
+	"github.com/holdfast/holdfast/cache"
+	"github.com/holdfast/holdfast/cache/warc"
+	"github.com/holdfast/holdfast/internal/document"
+	"github.com/holdfast/holdfast/internal/saved"
+)
+
+// A Form is the way in which a record can be shown.
+type Form uint8
+
+const (
+	File     Form = iota // only as it is
+	Page                 // replayed, or as an article
+	Text                 // as text
+	Document             // as a source's document
+)
+
+// FormOf goes by the record's type and, only where that says nothing, by its first bytes.
+func FormOf(store *cache.Reader, record cache.Record) (Form, error) {
+	if record.Type == warc.Resource {
+		return Document, nil
+	}
+	head, err := store.Content(record, 4<<10)
+	switch document.KindOf(record.ContentType, head) {
+	case document.HTML:
+		return Page, err
+	case document.Text:
+		return Text, err
+	}
+	return File, err
+}
+
+// Words returns a record's title and visible text, much faster than [Load] would. A file has neither.
+func Words(pages saved.Pages, record cache.Record) (title, text string, err error) {
+	switch form, err := FormOf(pages.Store, record); {
+	case err != nil || form == File:
+		return "", "", err
+	case form == Page:
+		body, err := pages.Store.Content(record, document.MaxSize)
+		body = document.ToUTF8(record.ContentType, body)
+		return document.Scan(document.HTML, body, document.Summary).Title, document.VisibleText(body), err
+	}
+	if thread, err := pages.Thread(record); err == nil {
+		return threadTitle(thread), thread.PlainText(), nil
+	}
+	text, err = pages.Render(record, saved.Text)
+	return "", text, err
+}
