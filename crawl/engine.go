@@ -122,7 +122,7 @@ func New(store *cache.Store, opts Options) *Engine {
 	opts.Timeout, opts.MaxSize = cmp.Or(opts.Timeout, Defaults().Timeout), cmp.Or(opts.MaxSize, Defaults().MaxSize)
 	e := &Engine{
 		opts: opts, store: store, started: time.Now().Truncate(time.Millisecond),
-		openHosts: openHosts(descriptorLimit()),
+		openHosts: openHosts(descriptorLimit(), opts.PerHost),
 		robots:    newMemo[string, robotsAnswer](2 * maxOpenHosts),
 		probes:    newMemo[string, madeUp](2 * maxOpenHosts),
 		parsing:   make(chan struct{}, runtime.GOMAXPROCS(0)+1),
@@ -149,14 +149,15 @@ func New(store *cache.Store, opts Options) *Engine {
 func (e *Engine) Close() { e.client.Close() }
 
 const (
-	maxOpenHosts = 1024
-	// A host may hold two idle connections, and a request a socket or two for DNS and a spool file.
-	descriptorsPerHost = 5
-	spareDescriptors   = 48
+	// An open host costs about 200 KB, most of it TLS and HTTP/2 buffers.
+	maxOpenHosts     = 1024
+	spareDescriptors = 48
 )
 
-func openHosts(descriptors int) int {
-	return min(max((descriptors-spareDescriptors)/descriptorsPerHost, 1), maxOpenHosts)
+func openHosts(descriptors, perHost int) int {
+	// Besides a host's connections there may be two sockets for DNS, and a spool file.
+	each := min(perHost, schedule.GroupLimit) + 3
+	return min(max((descriptors-spareDescriptors)/each, 1), maxOpenHosts)
 }
 
 func (e *Engine) note(text string) {

@@ -107,7 +107,7 @@ func (e *Engine) exchange(ctx context.Context, c *call) (*answer, error) {
 			}
 			continue
 		}
-		passing := failure != nil && (failure.Reason == link.Reset || fetch.BrokeHTTP2(err)) ||
+		passing := failure != nil && (failure.Reason == link.Reset || failure.Reason == link.LocalFault || fetch.BrokeHTTP2(err)) ||
 			a != nil && a.wall == "" && (a.Status/100 == 5 && !c.once || c.whole && a.brokeOff())
 		if !passing || retries == maxRetries {
 			return a, err
