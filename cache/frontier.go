@@ -96,15 +96,14 @@ func (f *Frontier) Add(batch []*Task) (wait func() error) {
 			for batch = batch[1:]; len(batch) > 0 && batch[0].Key == task.Key; batch = batch[1:] {
 				task.Mentions = append(task.Mentions, batch[0].Mentions...)
 			}
-			if data := tasks.Get([]byte(task.Key)); data == nil {
+			if tasks.Get([]byte(task.Key)) == nil {
 				task.setPlace(task.Rank)
 				places = append(places, task.place)
 				f.size++
-			} else if old, err := decode[Task](data); err != nil {
-				return err
 			} else {
-				old.Key, old.Mentions = task.Key, append(old.Mentions, task.Mentions...)
-				task = &old
+				// They go beside the task, since rewriting it would be quadratic for a link that every page has.
+				serial, _ := tasks.NextSequence()
+				task.Key = string(binary.BigEndian.AppendUint64([]byte(task.Key+separator), serial))
 			}
 			if err := tasks.Put([]byte(task.Key), encode(task)); err != nil {
 				return err
@@ -143,17 +142,29 @@ func (f *Frontier) Next(lane string, after *Task, n int) (next []*Task, err erro
 		tasks, queue := f.buckets(tx)
 		cursor := queue.Cursor()
 		for place, _ := cursor.Seek(from); bytes.HasPrefix(place, prefix) && len(next) < n; place, _ = cursor.Next() {
-			key := place[len(lane)+placeHead:]
-			task, err := decode[Task](tasks.Get(key))
+			task, err := readTask(tasks, place[len(lane)+placeHead:])
 			if err != nil {
 				return err
 			}
-			task.Key, task.place = string(key), slices.Clone(place)
+			task.place = slices.Clone(place)
 			next = append(next, &task)
 		}
 		return nil
 	})
 	return next, err
+}
+
+func readTask(tasks *bbolt.Bucket, key []byte) (Task, error) {
+	cursor := tasks.Cursor()
+	_, data := cursor.Seek(key)
+	task, err := decode[Task](data)
+	task.Key = string(key)
+	for more, data := cursor.Next(); err == nil && len(more) > len(key) && more[len(key)] == 0 && bytes.HasPrefix(more, key); more, data = cursor.Next() {
+		var later Task
+		later, err = decode[Task](data)
+		task.Mentions = append(task.Mentions, later.Mentions...)
+	}
+	return task, err
 }
 
 // Unseen returns those of urls that the frontier has no task for, in urls' own memory.

@@ -1,7 +1,7 @@
 package cache
 
 import (
-	"sync/atomic"
+	"sync"
 	"time"
 
 	"go.etcd.io/bbolt"
@@ -10,21 +10,30 @@ import (
 
 const (
 	shedAbove = 64 << 20
-	shedEvery = 100 * time.Millisecond
+	shedEvery = 20 * time.Millisecond
 )
 
 // A mapping keeps a large index from counting as our memory. Every page that is
 // read stays mapped, and so resident, until the kernel is told otherwise.
-type mapping struct{ lastShed atomic.Int64 }
+type mapping struct{ shedding sync.Once }
 
-// shed unmaps the index's pages; they stay in the page cache. It needs a
-// transaction, during which bbolt does not move the mapping.
+// shed sees to it that a large index's pages are unmapped from now until it is
+// closed. They stay in the page cache.
 func (m *mapping) shed(tx *bbolt.Tx) {
 	if tx.Size() < shedAbove {
 		return
 	}
-	now, last := time.Now().UnixNano(), m.lastShed.Load()
-	if time.Duration(now-last).Abs() >= shedEvery && m.lastShed.CompareAndSwap(last, now) {
-		unix.Syscall(unix.SYS_MADVISE, tx.DB().Info().Data, uintptr(tx.Size()), unix.MADV_DONTNEED)
-	}
+	db := tx.DB()
+	m.shedding.Do(func() {
+		// During a transaction bbolt does not move the mapping.
+		unmap := func(tx *bbolt.Tx) error {
+			unix.Syscall(unix.SYS_MADVISE, db.Info().Data, uintptr(tx.Size()), unix.MADV_DONTNEED)
+			return nil
+		}
+		go func() {
+			for time.Sleep(shedEvery); db.View(unmap) == nil; {
+				time.Sleep(shedEvery)
+			}
+		}()
+	})
 }

@@ -47,6 +47,8 @@ type call struct {
 	whole bool
 	// once takes a server error for an answer.
 	once bool
+	// refusedBefore says that this very request has been turned away before.
+	refusedBefore bool
 	// probing and anonymous mark the requests of a probe.
 	probing, anonymous bool
 }
@@ -100,7 +102,7 @@ func (e *Engine) exchange(ctx context.Context, c *call) (*answer, error) {
 			continue
 		case a != nil && a.signal.Refused:
 			a.close()
-			last, refusedWith = nil, a.Status
+			last, refusedWith, c.refusedBefore = nil, a.Status, true
 			if refusals++; refusals == maxRefusals {
 				key, _ := e.opts.pace(c.url, c.route, 0)
 				return nil, throttled(key, a.Status, fmt.Sprintf("it answered %d, %d times", a.Status, refusals))
@@ -260,7 +262,7 @@ func mayParse(header http.Header) bool {
 }
 
 func (a *answer) outcome() schedule.Outcome {
-	o := schedule.Outcome{Kind: schedule.Answered, Wait: a.signal.Wait, Unconfirmed: a.mayBeProxy,
+	o := schedule.Outcome{Kind: schedule.Answered, Wait: a.signal.Wait, Unconfirmed: a.mayBeProxy, Repeated: a.call.refusedBefore,
 		Published: schedule.Published{Delay: a.signal.Delay, InFlight: a.signal.InFlight}}
 	if quota := a.signal.Quota; quota != nil && quota.Reset > 0 {
 		o.Quota = schedule.Quota{Limit: quota.Limit, Left: quota.Left, Reset: time.Now().Add(quota.Reset)}

@@ -89,8 +89,6 @@ func (e *Engine) Get(ctx context.Context, cited string) (Content, error) {
 		return Content{}, ErrNoNetwork
 	case !l.Verdict.Works():
 		return Content{}, &link.Failure{Finding: l.Finding}
-	case content.URL == "":
-		return Content{}, link.Fail(link.APIUnclear, "the "+l.Via+" source answers for it, and loads no page")
 	}
 	return content, nil
 }

@@ -10,8 +10,8 @@ import (
 	"github.com/holdfast/holdfast/link"
 )
 
-// intakeBatch is how many links go to the frontier in one commit.
-const intakeBatch = 25_000
+// intakeBatch is how many links go to the frontier in one commit. Each may dirty a page of its own.
+const intakeBatch = 5000
 
 // A lane is named for its host's pace key, but for these.
 const (

@@ -30,8 +30,10 @@ type need struct {
 	maxAge time.Duration
 	// room is the bytes that the page and its assets may still take.
 	room *atomic.Int64
-	// beside loads the page of a URL that a source has answered for.
+	// beside loads the page even if a source answers for it.
 	beside bool
+	// refusedBefore says that the URL was turned away when it was last asked.
+	refusedBefore bool
 }
 
 func (n *need) standing() cache.Standing {
@@ -150,15 +152,15 @@ func (r *run) ask(ctx context.Context, u link.URL, n need) loaded {
 	l := loaded{at: time.Now()}
 	var record *cache.Record
 	c := &chain{engine: r.Engine, start: u, user: r.userFor(u), maxHops: maxHops, keep: r.keep, conditional: n.standing(),
-		template: call{whole: r.keep || n.read != nil, limit: r.limit(n)}}
+		template: call{whole: r.keep || n.read != nil, limit: r.limit(n), refusedBefore: n.refusedBefore}}
 	c.divert = func(ref link.Ref) bool {
 		source, target := r.opts.Sources.Match(ref)
-		if source == nil || n.beside && source.Info().KeepPage {
-			return false
-		}
 		if target.Skip != "" {
 			l.Finding = link.Because(target.Skip, "")
 			return true
+		}
+		if source == nil || n.beside {
+			return false
 		}
 		b := r.batcher(source, target.Group)
 		if len(b.info.APIs) > 0 && !r.opts.Shard.owns(target.Key, b.info.Name) {
@@ -276,10 +278,12 @@ func (r *run) readAnswer(c *chain, a *answer, n need) (warning link.Warning, _ e
 	r.parsing <- struct{}{}
 	defer func() { <-r.parsing }()
 	body, whole := response.Decoded(document.MaxSize)
-	if !whole && warning == "" {
-		if warning = link.WarnTruncated; len(body) == document.MaxSize {
-			warning = link.WarnTooLarge
-		}
+	switch {
+	case whole || warning != "":
+	case len(body) < document.MaxSize:
+		warning = link.WarnTruncated // its content encoding is corrupt
+	case a.Page.Kind != document.Text:
+		warning = link.WarnTooLarge // links and assets may lie past what was parsed
 	}
 	n.read(Content{c.at, a.Header.Get("Content-Type"), body, whole, warc.Digest(response.Body.Sum())})
 	return warning, nil

@@ -269,6 +269,19 @@ func TestTenRunsADayConvergeOnAHiddenLimit(t *testing.T) {
 	})
 }
 
+func TestOneAddressThatIsAlwaysRefusedDoesNotSlowItsHostForGood(t *testing.T) {
+	simulate(t, func(l *lab) {
+		l.web.Handle("a.test", articles(webtest.Site{"/p2": webtest.Status(429, "Retry-After", "1")}))
+		for night := range 5 {
+			o := l.check(pages("a.test", 12)...)
+			if gap := leastGap(o.to("a.test")); o.count(link.OK) != 11 || gap > 2*delay {
+				l.Errorf("night %d: %d alive, %v apart", night, o.count(link.OK), gap)
+			}
+			time.Sleep(day)
+		}
+	})
+}
+
 func TestHostsAndForget(t *testing.T) {
 	simulate(t, func(l *lab) {
 		l.web.Handle("slow.test", articles(robotsTxt("User-agent: *\nCrawl-delay: 3")))

@@ -1,6 +1,7 @@
 package crawl_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net/http"
@@ -192,6 +193,26 @@ func TestFragments(t *testing.T) {
 		strict.wantRequests("a.test", 1)
 		strict.wantAlive(fine...)
 		strict.want(missing, link.Dead, link.FragmentMissing)
+	})
+}
+
+func TestALinkOnEveryPageKeepsAllItsCitations(t *testing.T) {
+	simulate(t, func(l *lab) {
+		const files = 12_000 // several commits
+		l.web.Handle("a.test", articles(nil))
+		o := l.run(func(ctx context.Context, e *crawl.Engine, report crawl.Report) error {
+			return e.Check(ctx, func(yield func(link.Mention) bool) {
+				for i := range files {
+					yield(link.Mention{URL: []string{"https://a.test/p1", "https://a.test/p11"}[i%2], Citation: link.Citation{File: "f", Line: i}})
+				}
+			}, report)
+		}).succeeded()
+		for url, result := range o.results {
+			if len(result.Cited) != files/2 || !slices.IsSortedFunc(result.Cited, func(a, b link.Citation) int { return a.Line - b.Line }) {
+				l.Errorf("%s has %d citations", url, len(result.Cited))
+			}
+		}
+		o.wantRequests("a.test", 2)
 	})
 }
 

@@ -30,9 +30,9 @@ type visit struct {
 
 	check    cache.Check
 	warnings []link.Warning
-	// kept and change are as in loaded.
-	kept   *cache.Record
-	change link.Change
+	// capturedAt is the time of the good capture that this run made or trusted, if any.
+	capturedAt time.Time
+	change     link.Change
 	// learned says that check is news to the store.
 	learned bool
 	// found are the tasks that the page leads to.
@@ -82,7 +82,7 @@ func (v *visit) recall() bool {
 			!last.Settled && !r.opts.NoAssets || r.scope != nil && r.ctx.Err() == nil {
 			return false
 		}
-		v.kept, v.change = &newest.Record, link.Unchanged
+		v.capturedAt, v.change = newest.At, link.Unchanged
 	}
 	v.check = last
 	return true
@@ -101,7 +101,7 @@ func (v *visit) look(ctx context.Context) {
 		v.check = cache.Check{At: time.Now(), Finding: r.finding(ctx.Err())}
 		return
 	}
-	n := need{room: r.newRoom(), anyKind: v.task.Sitemap || r.scope != nil && isSitemapName(v.url)}
+	n := need{room: r.newRoom(), refusedBefore: last.Reason == link.Throttled, anyKind: v.task.Sitemap || r.scope != nil && isSitemapName(v.url)}
 	// A capture does not stand in for a link that has failed since.
 	if last.At.IsZero() || last.Verdict.Works() {
 		n.maxAge = r.opts.MaxAge.Captures
@@ -122,7 +122,9 @@ func (v *visit) look(ctx context.Context) {
 		}
 	}
 	l := r.load(ctx, v.url, n)
-	v.check.At, v.check.Finding, v.kept, v.change = l.at, l.Finding, l.kept, l.change
+	if v.check.At, v.check.Finding = l.at, l.Finding; l.kept != nil {
+		v.capturedAt, v.change = l.at, l.change
+	}
 	v.learned = !l.Reason.Unasked()
 	if l.at.Truncate(time.Millisecond).Before(last.At) && !r.during(l.at) {
 		v.check.At, v.check.Finding = last.At, last.Finding // a check since the capture that stood in
@@ -239,7 +241,7 @@ func (v *visit) finish() {
 		err = r.store.Sync()
 	}
 	if err != nil {
-		v.check, v.kept = cache.Check{At: time.Now(), Finding: r.finding(err)}, nil
+		v.check, v.capturedAt = cache.Check{At: time.Now(), Finding: r.finding(err)}, time.Time{}
 	}
 	r.report(v.results())
 }
@@ -294,8 +296,8 @@ func (v *visit) results() []link.Result {
 }
 
 func (v *visit) archived() *link.Archived {
-	if v.kept != nil {
-		return &link.Archived{Change: v.change, CapturedAt: v.check.At.UTC().Truncate(time.Second), MissingAssets: v.check.MissingAssets}
+	if !v.capturedAt.IsZero() {
+		return &link.Archived{Change: v.change, CapturedAt: v.capturedAt.UTC().Truncate(time.Second), MissingAssets: v.check.MissingAssets}
 	}
 	if v.url != "" {
 		if newest, found, _ := v.run.store.Newest(v.url, cache.Good, time.Time{}); found {

@@ -1,6 +1,10 @@
 package link
 
-import "strings"
+import (
+	"net/netip"
+	"strconv"
+	"strings"
+)
 
 // resolvePlain resolves the references that need no normalising, which is most
 // of them, twenty times faster than the full parser. A property test holds the
@@ -18,7 +22,7 @@ func (u URL) resolvePlain(raw string) (Ref, bool) {
 	switch {
 	case absolute:
 		end := strings.IndexByte(rest, '/')
-		if end < 0 || !isPlainHost(rest[:end]) {
+		if end < 0 || !isPlainAuthority(rest[:end]) {
 			return Ref{}, false
 		}
 		rest = rest[end:]
@@ -39,10 +43,20 @@ func (u URL) resolvePlain(raw string) (Ref, bool) {
 	return Ref{URL: URL(prefix + target), Fragment: fragment}, true
 }
 
-// isPlainHost leaves addresses, ports and international names to the full parser.
-func isPlainHost(host string) bool {
+// isPlainAuthority leaves international names, and other spellings of addresses and ports, to the full parser.
+func isPlainAuthority(authority string) bool {
+	host, port, hasPort := strings.Cut(authority, ":")
+	if hasPort {
+		if n, err := strconv.ParseUint(port, 10, 16); err != nil || port[0] == '0' || n == 80 || n == 443 {
+			return false
+		}
+	}
 	last := host[strings.LastIndexByte(host, '.')+1:]
-	return consistsOf(host, &plainHost) && last != "" && last[0] >= 'a' && !strings.Contains(host, "xn--")
+	if last != "" && last[0] >= 'a' {
+		return consistsOf(host, &plainHost) && !strings.Contains(host, "xn--")
+	}
+	_, err := netip.ParseAddr(host)
+	return err == nil
 }
 
 type byteSet [256]bool

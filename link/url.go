@@ -91,7 +91,7 @@ func Unescape(s string) string {
 	return s
 }
 
-var credentials = regexp.MustCompile(`^([^/?#]*//)[^/?#]*@`)
+var credentials = regexp.MustCompile(`^(\s*(?i:https?):[/\\]*|[^/?#]*//)[^/?#]*@`)
 
 // Redact returns a URL as cited without its credentials. The user name goes
 // too, since that is where tokens are put.

@@ -46,6 +46,11 @@ func TestCredentialsLeaveTheURL(t *testing.T) {
 	if got := Redact(raw); got != "https://example.org/a@b" {
 		t.Errorf("Redact = %q", got)
 	}
+	for _, sloppy := range []string{`https:ann:secret@example.org`, ` HTTP:\\ann:secret@example.org`, "ftp://ann:secret@example.org"} {
+		if got := Redact(sloppy); strings.Contains(got, "secret") {
+			t.Errorf("Redact = %q", got)
+		}
+	}
 }
 
 func TestKeys(t *testing.T) {
@@ -69,7 +74,7 @@ func TestKeys(t *testing.T) {
 }
 
 func TestPlainReferencesAgreeWithTheFullParser(t *testing.T) {
-	pieces := strings.Fields(`https:// http:// a b.example B 1 0x1 . .. / / // ? # & = : - ~ + , %2e % @ xn-- é ' \`)
+	pieces := strings.Fields(`https:// http:// a b.example B 1 0x1 1.2.3.4 1.2.03.4 :80 :443 :8080 :080 :65536 . .. / / // ? # & = : - ~ + , %2e % @ xn-- é ' \`)
 	bases := []URL{"", "https://example.org/", "http://example.org:81/dir/page?q=a/b"}
 	rng := rand.New(rand.NewPCG(1, 2))
 	plain := 0
@@ -89,4 +94,19 @@ func TestPlainReferencesAgreeWithTheFullParser(t *testing.T) {
 	if plain < 1000 {
 		t.Errorf("only %d references were plain", plain)
 	}
+}
+
+func FuzzResolve(f *testing.F) {
+	f.Add("https://example.org:8443/a/b?c", "../d?e#f")
+	f.Add("http://127.0.0.1/", "https://a.example/b")
+	f.Fuzz(func(t *testing.T, at, raw string) {
+		base, _ := Parse(at)
+		got, err := base.URL.Resolve(raw)
+		if want, wantErr := base.URL.resolveAny(raw); got.URL != want.URL || got.Fragment != want.Fragment || (err == nil) != (wantErr == nil) {
+			t.Errorf("%q in %q: plain %+v, %v; full %+v, %v", raw, base.URL, got, err, want, wantErr)
+		}
+		if u := got.URL; err == nil && (u.Origin()+u.RequestURI() != string(u) || !strings.HasPrefix(u.Path(), u.Folder()) || u.Folder() == "") {
+			t.Errorf("%q does not split into its parts", u)
+		}
+	})
 }

@@ -13,6 +13,8 @@ type Outcome struct {
 	Refusal string
 	// Unconfirmed says that the refusal may be a proxy's. It is obeyed, but not remembered.
 	Unconfirmed bool
+	// Repeated says that the same request was refused before. Some addresses always are, whatever the pace.
+	Repeated bool
 	// Wait is how long the host asks to be left alone, refused or not.
 	Wait time.Duration
 	// Quota is zero if the host announced none.
@@ -111,7 +113,7 @@ func (h *host) refused(slot *Slot, o Outcome, now time.Time, maxWait time.Durati
 	h.Refusal = o.Refusal
 	news := slot.serial > h.slowedAt
 	if news {
-		h.slowDown(slot.pace, o.Wait > 0, now)
+		h.slowDown(slot.pace, o, now)
 	}
 	switch {
 	case o.Wait > maxWait:
@@ -130,13 +132,13 @@ func (h *host) refused(slot *Slot, o Outcome, now time.Time, maxWait time.Durati
 }
 
 // slowDown narrows the host, and learns a pace slower than the one that was refused.
-func (h *host) slowDown(pace Pace, stated bool, now time.Time) {
+func (h *host) slowDown(pace Pace, o Outcome, now time.Time) {
 	// A refusal with no answer before it is the old block, and says nothing of the pace.
-	if h.answered {
+	if h.answered && !o.Repeated {
 		refusedGap := max(h.gap(pace, now), h.answerTime/time.Duration(h.width), leastLearned)
 		// A refusal that parks the host costs a whole run, so it earns the longer step.
 		step := time.Duration(4)
-		if stated || pace.Backoff {
+		if o.Wait > 0 || pace.Backoff {
 			step = 2
 		}
 		h.Learned, h.LearnedAt = min(step*refusedGap, mostLearned), now
