@@ -9,7 +9,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
+	"io/fs"
 	"net/http"
 	"path"
 	"regexp"
@@ -105,11 +105,16 @@ func (e *export) copyOf(u link.URL) (found cache.Copy, ok bool, err error) {
 		}
 		return err
 	})
-	// A body whose content encoding is broken has no more text to show than a missing one.
-	if errors.Is(err, cache.ErrNoCapture) || found.RecordID != "" {
-		err = nil
+	return found, ok, storeFault(err)
+}
+
+// storeFault returns err if the store could not be read, and nil if one capture is missing or unreadable.
+func storeFault(err error) error {
+	var fileError *fs.PathError
+	if errors.As(err, &fileError) || errors.Is(err, cache.ErrInUse) || errors.Is(err, cache.ErrBadIndex) {
+		return err
 	}
-	return found, ok, err
+	return nil
 }
 
 func (e *export) admits(c cache.Copy) bool { return e.filter.IncludePrivate || !c.Record.Private }
@@ -182,19 +187,12 @@ func (e *export) writePage(page *exported) error {
 // A file's name comes from its bytes, so that the blog never serves a stranger's markup.
 func (e *export) writeImage(u link.URL, at time.Time) (string, error) {
 	found, err := reading.Nearest(e.Pages, u, at)
-	if errors.Is(err, cache.ErrNoCapture) || err == nil && !e.admits(found) {
-		return "", nil
-	} else if err != nil {
-		return "", err
+	if err != nil || !e.admits(found) {
+		return "", storeFault(err)
 	}
-	body, err := e.Store.Open(found.Record)
-	if err != nil {
-		return "", nil
-	}
-	defer body.Close()
-	image, err := io.ReadAll(io.LimitReader(body, maxExportedImage+1))
+	image, err := e.Store.Content(found.Record, maxExportedImage+1)
 	if err != nil || len(image) > maxExportedImage {
-		return "", nil
+		return "", storeFault(err)
 	}
 	if document.KindOf(found.Record.ContentType, image) == document.SVG && len(image) <= maxInlineImage {
 		// As a file of its own it could be opened, and would run its scripts as the blog.

@@ -2,6 +2,7 @@ package viewer
 
 import (
 	"embed"
+	"fmt"
 	"html/template"
 	"net/url"
 	"strings"
@@ -34,6 +35,9 @@ var templates = sync.OnceValue(func() *template.Template {
 		"address": address,
 		"newest":  func(route string, u link.URL) string { return address(route, u, time.Time{}) },
 		"stamp":   stamp,
+		"capital": capital,
+		"share":   func(x float64) string { return fmt.Sprintf("%.2f%%", x) },
+		"sum":     func(a, b float64) float64 { return a + b },
 	}).ParseFS(templateFiles, "templates/*.html"))
 })
 
@@ -44,6 +48,12 @@ func count(n int, one, many string) string {
 		return "1 " + one
 	}
 	return number(n) + " " + many
+}
+
+// capital is for our own words, which are ASCII.
+func capital(word any) string {
+	text := fmt.Sprint(word)
+	return strings.ToUpper(text[:min(len(text), 1)]) + text[min(len(text), 1):]
 }
 
 func day(t time.Time) string    { return t.UTC().Format("2 Jan 2006") }

@@ -8,16 +8,16 @@ import (
 )
 
 // A Form is the way in which a record can be shown.
-type Form uint8
+type Form string
 
 const (
-	File     Form = iota // only as it is
-	Page                 // replayed, or as an article
-	Text                 // as text
-	Document             // as a source's document
+	File     Form = "file"     // only as it is
+	Page     Form = "page"     // replayed, or as an article
+	Text     Form = "text"     // as plain text
+	Document Form = "document" // as a thread, or a source's JSON
 )
 
-// FormOf goes by the record's type and, only where that says nothing, by its first bytes.
+// FormOf goes by the record's type and, where that says nothing, by its first bytes.
 func FormOf(store *cache.Reader, record cache.Record) (Form, error) {
 	if record.Type == warc.Resource {
 		return Document, nil

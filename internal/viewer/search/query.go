@@ -1,0 +1,157 @@
+package search
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/blevesearch/bleve/v2/analysis"
+	"github.com/blevesearch/bleve/v2/analysis/token/lowercase"
+	"github.com/blevesearch/bleve/v2/analysis/token/porter"
+	segmenter "github.com/blevesearch/bleve/v2/analysis/tokenizer/unicode"
+	bleve "github.com/blevesearch/bleve/v2/search"
+	"github.com/blevesearch/bleve/v2/search/searcher"
+	index "github.com/blevesearch/bleve_index_api"
+
+	"github.com/holdfast/holdfast/link"
+)
+
+// maxTerms is how many distinct words of a query count.
+const maxTerms = 32
+
+// An analyzer cuts text into stems. It splits at all punctuation, so that the parts of a URL or an identifier are words.
+type analyzer struct{}
+
+func (analyzer) Analyze(text []byte) analysis.TokenStream {
+	text = bytes.Map(func(r rune) rune {
+		if unicode.IsPunct(r) {
+			return ' '
+		}
+		return r
+	}, text)
+	words := segmenter.NewUnicodeTokenizer().Tokenize(text)
+	return porter.NewPorterStemmer().Filter(lowercase.NewLowerCaseFilter().Filter(words))
+}
+
+func terms(query string) []string {
+	var terms []string
+	for _, token := range (analyzer{}).Analyze([]byte(link.Unescape(query))) {
+		if term := string(token.Term); len(terms) < maxTerms && !slices.Contains(terms, term) {
+			terms = append(terms, term)
+		}
+	}
+	return terms
+}
+
+func number(id index.IndexInternalID) int { return int(id.Value()) }
+
+// Find returns the pages that have every word of the query, the best first. No character has a special meaning.
+func (x *Index) Find(ctx context.Context, query string) ([]link.URL, error) {
+	x.mu.RLock()
+	defer x.mu.RUnlock()
+	words := terms(query)
+	if x.view.reader == nil || len(words) == 0 {
+		return nil, nil
+	}
+	var each []bleve.Searcher
+	for _, word := range words {
+		s, err := searcher.NewTermSearcher(ctx, x.view.reader, word, wordsField, 1, bleve.SearcherOptions{})
+		if err != nil {
+			return nil, err
+		}
+		each = append(each, s)
+	}
+	all, err := searcher.NewConjunctionSearcher(ctx, x.view.reader, each, bleve.SearcherOptions{})
+	if err != nil {
+		return nil, err
+	}
+	defer all.Close()
+
+	type hit struct {
+		number int
+		score  float64
+	}
+	var hits []hit
+	state := &bleve.SearchContext{DocumentMatchPool: bleve.NewDocumentMatchPool(all.DocumentMatchPoolSize()+1, 0), IndexReader: x.view.reader}
+	for {
+		match, err := all.Next(state)
+		if err != nil {
+			return nil, err
+		} else if match == nil {
+			break
+		}
+		hits = append(hits, hit{number(match.IndexInternalID), match.Score})
+		state.DocumentMatchPool.Put(match)
+	}
+	slices.SortFunc(hits, func(a, b hit) int { return cmp.Or(cmp.Compare(b.score, a.score), a.number-b.number) })
+	urls := make([]link.URL, len(hits))
+	for i, h := range hits {
+		urls[i] = x.view.urls[h.number]
+	}
+	return urls, nil
+}
+
+// A Summary is what a list shows of a page. Match, if set, is a word of the query, with the text around it.
+type Summary struct {
+	Title                string
+	Before, Match, After string
+}
+
+// Summaries describes pages, for a query that may be empty. A page that is not indexed has a zero Summary.
+func (x *Index) Summaries(urls []link.URL, query string) []Summary {
+	x.mu.RLock()
+	defer x.mu.RUnlock()
+	summaries, pattern := make([]Summary, len(urls)), longestWord(query)
+	for i, u := range urls {
+		id, ok := x.view.ids[u]
+		if !ok {
+			continue
+		}
+		if doc, _ := x.view.reader.Document(id); doc != nil {
+			doc.VisitFields(func(field index.Field) {
+				if field.Name() == titleField {
+					summaries[i].Title = string(field.Value())
+				} else if field.Name() == openingField && pattern != nil {
+					summaries[i].excerpt(field.Value(), pattern)
+				}
+			})
+		}
+	}
+	return summaries
+}
+
+// longestWord matches the forms of the word that is likely to tell most. It is nil for a query with none.
+func longestWord(query string) *regexp.Regexp {
+	words := terms(query)
+	if len(words) == 0 {
+		return nil
+	}
+	stem := slices.MaxFunc(words, func(a, b string) int { return len(a) - len(b) })
+	if len(stem) > 3 {
+		stem = strings.TrimSuffix(stem, "i") // the stem of "story" is "stori"
+	}
+	return regexp.MustCompile(`(?i)` + regexp.QuoteMeta(clip(stem, 100)) + `[a-z]{0,20}`)
+}
+
+func (s *Summary) excerpt(text []byte, pattern *regexp.Regexp) {
+	const before, after = 70, 110
+	at := pattern.FindIndex(text)
+	if at == nil {
+		return
+	}
+	from, to := max(at[0]-before, 0), min(at[1]+after, len(text))
+	s.Before, s.Match, s.After = string(text[from:at[0]]), string(text[at[0]:at[1]]), string(text[at[1]:to])
+	if from > 0 {
+		s.Before = "…" + strings.ToValidUTF8(s.Before[strings.IndexByte(s.Before, ' ')+1:], "")
+	}
+	if to < len(text) {
+		if end := strings.LastIndexByte(s.After, ' '); end > 0 {
+			s.After = s.After[:end]
+		}
+		s.After = strings.ToValidUTF8(s.After, "") + "…"
+	}
+}
