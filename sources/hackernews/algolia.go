@@ -37,6 +37,15 @@ func (c *Client) tree(ctx context.Context, id ID) (*node, error) {
 	return &root, nil
 }
 
+// IndexedItem stands in for [Client.Item] where Firebase has a gap. It returns nil unless Algolia has the item.
+func (c *Client) IndexedItem(ctx context.Context, id ID) (*Item, error) {
+	tree, err := c.tree(ctx, id)
+	if tree == nil || tree.item().Deleted {
+		return nil, err
+	}
+	return new(tree.item()), nil
+}
+
 func (n *node) item() Item {
 	it := Item{ID: n.ID, Type: n.Type, By: n.Author, Time: n.Time, Title: n.Title, URL: n.URL, Text: n.Text, Parent: n.Parent}
 	if n.Type == Comment {

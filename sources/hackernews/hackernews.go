@@ -16,6 +16,9 @@ import (
 	"github.com/holdfast/holdfast/sources"
 )
 
+// Name is the source's name, and the Via of its findings.
+const Name = "hackernews"
+
 // unissuedMargin is how far past maxitem an id must be to count as never
 // issued. It is about two hours of posting.
 const unissuedMargin = 1000
@@ -35,7 +38,7 @@ func New() *Source { return &Source{shared: NewClient(nil)} }
 
 // Info implements [sources.Source].
 func (s *Source) Info() sources.Info {
-	return sources.Info{Name: "hackernews", Links: "Hacker News items, users and lists", APIs: APIs()}
+	return sources.Info{Name: Name, Links: "Hacker News items, users and lists", APIs: APIs()}
 }
 
 // client asks through f, and shares what the run has learned of outages.

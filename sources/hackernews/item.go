@@ -2,6 +2,7 @@ package hackernews
 
 import (
 	"strconv"
+	"strings"
 
 	"github.com/holdfast/holdfast/link"
 )
@@ -12,7 +13,22 @@ type ID int64
 func (id ID) String() string { return strconv.FormatInt(int64(id), 10) }
 
 // URL returns the item's page, which is also the key that its thread is archived under.
-func (id ID) URL() link.URL { return link.URL(site + "/item?id=" + id.String()) }
+func (id ID) URL() link.URL { return link.URL(ThreadPrefix + id.String()) }
+
+// APIURL returns the item's address in Firebase, which is the key that it is kept under without its replies.
+func (id ID) APIURL() link.URL { return link.URL(ItemPrefix + id.String() + ".json") }
+
+// The starts of every [ID.URL] and of every [ID.APIURL].
+const (
+	ThreadPrefix = site + "/item?id="
+	ItemPrefix   = firebaseAPI + "item/"
+)
+
+// ItemAt returns the item that any spelling of a thread's URL names, or 0.
+func ItemAt(u link.URL) ID {
+	target, _ := new(Source).Match(link.Ref{URL: u})
+	return parseID(strings.TrimPrefix(string(target.Key), ThreadPrefix))
+}
 
 // A Type is a type of item. Ask HN and Show HN posts are stories.
 type Type string

@@ -11,6 +11,9 @@ import (
 
 var userName = regexp.MustCompile(`^[\w-]{1,64}$`)
 
+// IsUserName reports whether an account could have this name.
+func IsUserName(name string) bool { return userName.MatchString(name) }
+
 // listPages holds each list's page, with the search that comes nearest to it.
 var listPages = map[string]struct {
 	list List
@@ -50,7 +53,7 @@ func matchSite(u link.URL) (target sources.Target) {
 		path = "/user"
 		fallthrough
 	case "/user", "/submitted", "/threads":
-		if userName.MatchString(id) {
+		if IsUserName(id) {
 			target.Key = link.URL(site + path + "?id=" + id)
 		}
 	case "/vote", "/flag", "/fave", "/hide", "/collapse", "/submitlink", "/x", "/r", "/login", "/logout":

@@ -52,7 +52,7 @@ func (q Query) encode() (string, error) {
 	}
 	if q.Author != "" {
 		// A tag has no escapes, so a comma would start another one.
-		if !userName.MatchString(q.Author) {
+		if !IsUserName(q.Author) {
 			return "", fmt.Errorf("%q is not a Hacker News user name", q.Author)
 		}
 		tags = append(tags, "author_"+q.Author)

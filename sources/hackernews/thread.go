@@ -61,6 +61,17 @@ func (t *Thread) walk(visit func(*Thread, int), depth int) {
 	}
 }
 
+// Items returns t, a poll's options and the comments in reading order, without the stand-ins.
+func (t *Thread) Items() []Item {
+	var items []Item
+	t.Walk(func(reply *Thread, _ int) {
+		if !reply.Missing {
+			items = append(append(items, reply.Item), reply.Options...)
+		}
+	})
+	return items
+}
+
 // Count returns the number of live comments under t.
 func (t *Thread) Count() (count int) {
 	t.Walk(func(reply *Thread, depth int) {
