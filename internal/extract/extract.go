@@ -63,6 +63,8 @@ type Options struct {
 	Fragments bool
 	// ListOnly leaves relative links unchecked, for callers that want no verdicts.
 	ListOnly bool
+	// Note, if set, is told of each symbolic link that a folder's walk does not follow.
+	Note func(string)
 }
 
 // Inputs yields the links of files, folders, "-" and URLs, in the order
@@ -73,6 +75,7 @@ func Inputs(inputs []string, opts Options) iter.Seq2[File, error] {
 		type result struct {
 			file File
 			err  error
+			note string
 		}
 		// The queue's length bounds how many files are being read or are waiting.
 		queue := make(chan chan result, 2*runtime.GOMAXPROCS(0))
@@ -90,12 +93,16 @@ func Inputs(inputs []string, opts Options) iter.Seq2[File, error] {
 				}
 				go func() {
 					file, err := r.read(src)
-					done <- result{file, err}
+					done <- result{file, err, src.note}
 				}()
 			}
 		}()
 		for done := range queue {
-			if got := <-done; got.err != errPassedOver && !yield(got.file, got.err) {
+			got := <-done
+			if got.note != "" && opts.Note != nil {
+				opts.Note(got.note)
+			}
+			if got.err != errPassedOver && !yield(got.file, got.err) {
 				return
 			}
 		}
@@ -111,6 +118,9 @@ type reader struct {
 }
 
 func (r *reader) read(src source) (File, error) {
+	if src.note != "" {
+		return File{}, errPassedOver
+	}
 	if src.url != "" {
 		return File{Links: []Link{{Mention: link.Mention{URL: src.url}, Written: src.url, NoRewrite: "it is not in a file"}}}, nil
 	}

@@ -91,6 +91,30 @@ func TestFolders(t *testing.T) {
 	}
 }
 
+func TestSymbolicLinks(t *testing.T) {
+	inFolder(t, map[string]string{
+		"outside.md": "http://outside", "r/.git/config": "http://git", "r/.gitignore": "built",
+		"r/built/b.md": "http://built", "r/z/own.md": "http://own [a](own.md)",
+	})
+	for name, target := range map[string]string{
+		"alias": "r", "r/a.md": "z/own.md", "r/b.md": "built/b.md", "r/c.md": "b.md", "r/dir": "z",
+		"r/git.md": ".git/config", "r/lost.md": "lost.md", "r/out.md": "../outside.md", "r/up": "..",
+	} {
+		if err := os.Symlink(target, name); err != nil {
+			t.Skip(err)
+		}
+	}
+	for _, folder := range []string{"r", "alias"} {
+		var noted []string
+		opts := Options{Note: func(note string) { noted = append(noted, filepath.Base(strings.Fields(note)[0])) }}
+		expect(t, opts, folder, "http://own", "own.md ok", "http://built")
+		if diff := cmp.Diff([]string{"git.md", "lost.md", "out.md", "up"}, noted); diff != "" {
+			t.Error(diff)
+		}
+	}
+	expect(t, Options{}, "r/out.md", "http://outside")
+}
+
 func TestArguments(t *testing.T) {
 	inFolder(t, map[string]string{"huge.txt": strings.Repeat("x", 10_000), "latin.txt": "See http://a/K\xf6ln and http://b\x94"})
 	if err := os.Truncate("huge.txt", 1<<30); err != nil {

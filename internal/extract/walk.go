@@ -22,6 +22,7 @@ type source struct {
 	found bool   // in a folder, not named
 	url   string
 	err   error
+	note  string // why it is not read
 }
 
 // sources expands the inputs. A file that two of them hold comes once.
@@ -40,6 +41,8 @@ func sources(inputs []string) iter.Seq[source] {
 type walker struct {
 	yield func(source) bool
 	seen  map[string]bool // by absolute path
+	// symlinks wait for the end of their folder's walk, so that a file goes by its own name.
+	symlinks []source
 }
 
 func (w *walker) input(input string) bool {
@@ -61,7 +64,32 @@ func (w *walker) input(input string) bool {
 	if err != nil || !info.IsDir() {
 		return w.once(abs, source{path: input, under: filepath.Base(input), err: err})
 	}
-	return w.folder(source{path: input}, abs, inheritedRules(abs))
+	w.symlinks = nil
+	return w.folder(source{path: input}, abs, inheritedRules(abs)) &&
+		!slices.ContainsFunc(w.symlinks, func(src source) bool { return !w.symlink(src, abs) })
+}
+
+// symlink reads the file that a symbolic link leads to, if that is in the input
+// folder: a stranger's link must not bring other files into a report.
+func (w *walker) symlink(src source, folder string) bool {
+	passOver := func(why string) bool {
+		src.note = src.path + " is not read: it is a symbolic link " + why
+		return w.yield(src)
+	}
+	target, err := filepath.EvalSymlinks(filepath.Join(folder, filepath.FromSlash(src.under)))
+	info, statErr := os.Stat(target)
+	if err != nil || statErr != nil {
+		return passOver("that leads nowhere")
+	}
+	realFolder, _ := filepath.EvalSymlinks(folder)
+	under, err := filepath.Rel(realFolder, target)
+	switch {
+	case err != nil || !filepath.IsLocal(under) || slices.Contains(segments(under), ".git"):
+		return passOver("that leads out of the input folder; name it as an input to read it")
+	case !info.Mode().IsRegular():
+		return true // a folder in the input is walked under its own name
+	}
+	return w.once(filepath.Join(folder, under), src)
 }
 
 // isURL tells a URL from a mistyped path with a colon, such as "post.md:12".
@@ -102,15 +130,17 @@ func (w *walker) folder(dir source, abs string, rules []gitignore.Pattern) bool 
 	for _, entry := range entries {
 		name := entry.Name()
 		child := source{path: filepath.Join(dir.path, name), under: path.Join(dir.under, name), found: true}
+		if child.path == StdinName {
+			child.path = "./" + StdinName
+		}
 		childAbs, more := filepath.Join(abs, name), true
 		switch {
 		case name == ".git" || name == ".gitignore" || name == "node_modules" || ignored.Match(segments(childAbs), entry.IsDir()):
 		case entry.IsDir():
 			more = w.folder(child, childAbs, rules)
+		case entry.Type()&fs.ModeSymlink != 0:
+			w.symlinks = append(w.symlinks, child)
 		case entry.Type().IsRegular():
-			if child.path == StdinName {
-				child.path = "./" + StdinName
-			}
 			more = w.once(childAbs, child)
 		}
 		if !more {

@@ -166,11 +166,13 @@ func (s *scan) yaml(start, end int) {
 // yamlLine reads a line, and returns its last plain word.
 func (s *scan) yamlLine(start, end int) string {
 	plain, previous := start, byte(':') // previous is the last byte that is no space
+	inURL := false                      // where a quote opens no string
 	for at := start; at < end; at++ {
+		inURL = strings.HasPrefix(s.text[at:end], "://") || inURL && !oneOf(s.text[at], " \t")
 		switch c := s.text[at]; {
 		case c == '#' && (at == start || oneOf(s.text[at-1], " \t")):
 			end = at
-		case (c == '"' || c == '\'') && oneOf(previous, ":-[{,="):
+		case (c == '"' || c == '\'') && oneOf(previous, ":-[{,=") && !inURL:
 			s.prose(plain, at)
 			closer, _ := s.stringEnd(at, end)
 			if c == '"' {

@@ -35,6 +35,8 @@ var samples = []struct{ name, text, want string }{
 	{"site.webloc", "<?xml version=\"1.0\"?>\n<!DOCTYPE plist PUBLIC \"x\" \"@/dtd\">\n<plist xmlns=\"@/ns\"><string>\n@/a?b&amp;c</string></plist>", "4:@/a?b&c"},
 	{"doc.rst", "´A <@/a\nb>´_ ´´@/no´´ ´B <name_>´_::\n\n  @/no\n\n.. _t: @/t\n.. a comment\n   @/no\n\n.. code-block:: sh\n\n   @/no\n\n.. note::\n\n   See @/n.\n\n>>> get('@/no')\n", "1:@/ab 6:@/t 16:@/n"},
 	{"doc.adoc", "Title\n-----\n@/a[A^] link:b.html[B] ´@/no´ @/c.\n// @/no\n\n----\n@/no\n----\n\n  curl @/no\n\nimage::@/i[]", "3:@/a 3:b.html 3:@/c 12:@/i"},
+	{"shown.rst", "´@/shown <@/a>´__ :ref:´x´ @/b ´C <@/c>´_", "1:@/a 1:@/b 1:@/c"},
+	{"shown.adoc", "@/a[@/shown] @/b", "1:@/a 1:@/b"},
 	{"paper.tex", "\\url{@/a%20b} 5\\% \\href{@/c\\#d\\_e}{@/text} % @/no\n\\verb|@/no| \\doi{10.1/x} (@/f\\_g).\n\\begin{verbatim}\n@/no\n\\end{verbatim}\\newcommand{\\x}[1]{\\url{@/#1}}", "1:@/a%20b 1:@/c#d_e 2:https://doi.org/10.1/x 2:@/f_g"},
 	{"refs.bib", "% @/no\n@misc{k, URL = {@/a%20b},\n doi = \"10.1/x\\_y\", note = {5% \\url{@/c}},\n DOI={https://doi.org/10.1/z}}", "2:@/a%20b 3:https://doi.org/10.1/x_y 3:@/c 4:https://doi.org/10.1/z"},
 	{"n.ipynb", `{"cells": [{"source": ["é \"[a](@/a)\"\n",` + "\n" + `"´@/no´ @/b"], "cell_type": "markdown"}, {"cell_type": "code", "source": "@/no"}]}`, "1:@/a 2:@/b"},
@@ -45,6 +47,7 @@ var samples = []struct{ name, text, want string }{
 	{"tabs.tsv", "@/a,b\tone, two and a stray \x00 from an export\n", "1:@/a,b"},
 	{"rows.jsonl", `{"u": "https:\/\/a.test\/a?b\u0026c\ud83d\ude00"}` + "\n" + `{"t": "see\n@/d.", "h": "<a href=\"@/e?f&amp;g\">"} // "@/no"`, "1:@/a?b&c😀 2:@/d 2:@/e?f&g"},
 	{"data.yml", "a: @/a#b # @/no\nb: ['@/it''s', \"@/c\", @/d]\nc: |\n  # see @/e\nd: it's @/f.\n# @/no\ne: &x\n  - @/Inc.\nf: *x", "1:@/a#b 2:@/it's 2:@/c 2:@/d 4:@/e 5:@/f 8:@/Inc."},
+	{"quote.yml", "a: @/a?q='b'&c", "1:@/a?q='b'&c"},
 	{"ignore.md", "@/a <!-- holdfast-ignore -->\n<!-- holdfast-ignore-next-line -->\n\n@/b\n@/c ´<!-- holdfast-ignore-file -->´\n<!-- holdfast-off -->\n@/d\n<!--holdfast-on-->\n@/e#holdfast-ignore", "1:@/a! 4:@/b! 5:@/c 7:@/d! 9:@/e#holdfast-ignore"},
 	{"ignore.yaml", "a: @/a\n# holdfast-ignore-file", "1:@/a!"},
 	{"ignore.rst", ".. holdfast-ignore-next-line\n\n@/a\n@/b", "3:@/a! 4:@/b"},
@@ -142,7 +145,20 @@ var binarySamples = []struct {
 		"word/_rels/document.xml.rels", `<Relationships><Relationship Type="@/rel/hyperlink" Target="@/a?b&amp;c"/><Relationship Type="@/rel/styles" Target="styles.xml"/></Relationships>`,
 		"word/document.xml", `<w:document xmlns:w="@/ns"><w:p><w:hyperlink><w:t>@/shortened</w:t></w:hyperlink><w:t>See @/sp</w:t><w:t>lit</w:t></w:p>`+
 			`<w:p><w:instrText>HYPERLINK "@/field"</w:instrText><w:fldChar w:fldCharType="separate"/><w:t>@/text</w:t><w:delText>@/deleted</w:delText></w:p></w:document>`,
-	), "0:@/a?b&c 0:@/split 0:@/field"},
+	), "0:@/split 0:@/field 0:@/a?b&c"},
+	{"fragments.docx", zipped(
+		"word/_rels/document.xml.rels", `<Relationships><Relationship Id="r1" Type="@/rel/hyperlink" Target="@/a"/></Relationships>`,
+		"word/document.xml", `<w:p><w:hyperlink r:id="r1" w:anchor="one"/><w:hyperlink r:id="r1"/><w:hyperlink w:anchor="inner"/>`+
+			`<w:fldSimple w:instr='HYPERLINK "@/b" \l "two"'/></w:p>`,
+	), "0:@/b#two 0:@/a#one 0:@/a"},
+	{"fragments.xlsx", zipped(
+		"xl/worksheets/_rels/sheet1.xml.rels", `<Relationships><Relationship Id="r1" Type="@/rel/hyperlink" Target="@/a"/></Relationships>`,
+		"xl/worksheets/sheet1.xml", `<c><is><t>@/b_x000D_ next line</t></is></c><hyperlink ref="A1" r:id="r1" location="part"/>`,
+	), "0:@/b 0:@/a#part"},
+	{"a.pptx", zipped(
+		"ppt/slides/_rels/slide1.xml.rels", `<Relationships><Relationship Id="r1" Type="@/rel/hyperlink" Target="@/a"/></Relationships>`,
+		"ppt/slides/slide1.xml", `<a:p><a:r><a:rPr><a:hlinkClick r:id="r1"/></a:rPr><a:t>@/shown</a:t></a:r><a:r><a:t> @/b</a:t></a:r></a:p>`,
+	), "0:@/b 0:@/a"},
 	{"a.xlsx", zipped(
 		"xl/sharedStrings.xml", `<sst><si><t>@/a</t></si><si><t>@/b</t></si></sst>`,
 		"xl/worksheets/sheet1.xml", `<row><c><v>0</v></c><c><f>HYPERLINK("@/c","C")</f><v>C</v></c><c><f>"@/part/"&amp;A1</f><v>@/part/1</v></c></row>`,
@@ -171,6 +187,7 @@ func TestRefusals(t *testing.T) {
 		{"bomb.docx", bomb.String(), "limit of 256 MiB"},
 		{"cut.docx", string(binarySamples[0].data[:100]), "not a valid Office file"},
 		{"cut.pdf", "%PDF-1.4\n1 0 obj", "not a readable PDF"},
+		{"deep.pdf", string(pdfOf("<</Type/Catalog/Pages 2 0 R>>", "<</Type/Pages/Kids[]/Count 0>>", strings.Repeat("[", 500)+strings.Repeat("]", 500))), "nested deeper"},
 		{"cut.json", "[\n\"https://a.te", "line 2"},
 		{"deep.ipynb", `{"cells":` + strings.Repeat("[", 100_000), "max depth"},
 		{"font.woff2", "wOF2\x00\x01", "binary"},

@@ -8,8 +8,8 @@ import (
 var (
 	rstExplicit  = regexp.MustCompile(`^\.\. +(?:[_\[|]|([\w:+.-]+) ?::)`)
 	rstCode      = regexp.MustCompile(`^(code|code-block|sourcecode|doctest|testcode|testoutput|math|productionlist)$`)
-	rstInline    = regexp.MustCompile("(?s)``.+?``|<([^<>]+)>`__?")
-	asciiDocMark = regexp.MustCompile("`[^`]+`" + `|\\https?://\S+|\b(?:link:(?:\+\+)?([^\s\x60\[]+?)(?:\+\+)?|((?i:https?://|mailto:)[^\s\x60\[\]]+))\[`)
+	rstInline    = regexp.MustCompile("(?s)``.+?``|(?:`[^`<>]*)?<([^<>]+)>`__?")
+	asciiDocMark = regexp.MustCompile("`[^`]+`" + `|\\https?://\S+|\b(?:link:(?:\+\+)?([^\s\x60\[]+?)(?:\+\+)?|((?i:https?://|mailto:)[^\s\x60\[\]]+))\[(?:https?://[^\s\]]*\])?`)
 )
 
 // rst reads reStructuredText, but for its literal blocks and comments.

@@ -6,7 +6,9 @@ import (
 	"encoding/xml"
 	"fmt"
 	"io"
+	"path"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -32,8 +34,11 @@ func (s *scan) office(data []byte) error {
 	if len(parts) == 0 {
 		return ErrBinary
 	}
+	// A link's address is in a part's relationships, and its fragment in the part.
+	slices.SortStableFunc(parts, func(a, b *zip.File) int { return strings.Compare(path.Ext(b.Name), path.Ext(a.Name)) })
+	fragments := map[relationship][]string{}
 	for _, part := range parts {
-		if err := s.officePart(part); err != nil {
+		if err := s.officePart(part, fragments); err != nil {
 			return fmt.Errorf("not a valid Office file: %w", err)
 		}
 	}
@@ -41,7 +46,18 @@ func (s *scan) office(data []byte) error {
 	return nil
 }
 
-func (s *scan) officePart(part *zip.File) error {
+// A relationship is a part's name for an address.
+type relationship struct{ part, id string }
+
+var (
+	// cellEscape is how a spreadsheet writes a control character, such as a line break in a cell.
+	cellEscape = regexp.MustCompile(`_x00[01][[:xdigit:]]_`)
+	// fieldFragment is the switch that gives a HYPERLINK field its fragment.
+	fieldFragment = regexp.MustCompile(`(HYPERLINK\s+"[^"#]+)"\s+\\l\s+"`)
+)
+
+func (s *scan) officePart(part *zip.File, fragments map[relationship][]string) error {
+	owner := strings.TrimSuffix(strings.Replace(part.Name, "_rels/", "", 1), ".rels")
 	r, err := part.Open()
 	if err != nil {
 		return err
@@ -49,7 +65,7 @@ func (s *scan) officePart(part *zip.File) error {
 	defer r.Close()
 	var text []byte // of a paragraph or a cell, which editors split into runs anywhere
 	flush := func() {
-		s.unplaced(string(text), span{})
+		s.officeText(string(text))
 		text = text[:0]
 	}
 	var element string
@@ -66,12 +82,24 @@ func (s *scan) officePart(part *zip.File) error {
 			switch element = token.Name.Local; element {
 			case "Relationship":
 				if target := attribute(token, "Target"); strings.HasSuffix(attribute(token, "Type"), "/hyperlink") && strings.Contains(target, ":") {
-					s.add(target, 0, 0, derived)
+					used := fragments[relationship{owner, attribute(token, "Id")}]
+					if len(used) == 0 || strings.Contains(target, "#") {
+						used = []string{""}
+					}
+					for _, fragment := range used {
+						s.add(strings.TrimSuffix(target+"#"+fragment, "#"), 0, 0, derived)
+					}
+					delete(fragments, relationship{owner, attribute(token, "Id")})
 				}
 			case "fldSimple":
-				s.unplaced(attribute(token, "instr"), span{})
+				s.officeText(attribute(token, "instr"))
 				inLink = true
 			case "hyperlink":
+				if key := (relationship{owner, attribute(token, "id")}); key.id != "" {
+					fragments[key] = append(fragments[key], attribute(token, "anchor")+attribute(token, "location"))
+				}
+				inLink = true
+			case "hlinkClick": // on a slide, a property of a run or a shape
 				inLink = true
 			case "fldChar":
 				inLink = attribute(token, "fldCharType") == "separate" && bytes.Contains(text, []byte("HYPERLINK"))
@@ -82,6 +110,8 @@ func (s *scan) officePart(part *zip.File) error {
 			case "hyperlink", "fldSimple", "p", "si", "c", "f":
 				inLink = false
 				flush()
+			case "r", "cNvPr":
+				inLink = inLink && !strings.HasPrefix(part.Name, "ppt/")
 			case "tab", "br", "cr":
 				flush()
 			}
@@ -92,6 +122,16 @@ func (s *scan) officePart(part *zip.File) error {
 			}
 		}
 	}
+}
+
+func (s *scan) officeText(text string) {
+	if strings.Contains(text, "_x00") {
+		text = cellEscape.ReplaceAllString(text, " ")
+	}
+	if strings.Contains(text, `\l`) {
+		text = fieldFragment.ReplaceAllString(text, "$1#")
+	}
+	s.unplaced(text, span{})
 }
 
 func attribute(element xml.StartElement, name string) string {

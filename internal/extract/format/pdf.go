@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -35,7 +36,9 @@ func (s *scan) pdf(data []byte) error {
 	case <-ctx.Done():
 		return fmt.Errorf("not read within the limit of %v for a PDF", MaxPDFTime)
 	case err := <-done:
-		if err != nil {
+		if errors.Is(err, model.ErrMaxRecursionDepthExceeded) {
+			return fmt.Errorf("nested deeper than the limit of %d levels", MaxDepth)
+		} else if err != nil {
 			return fmt.Errorf("not a readable PDF: %w", err)
 		}
 	}
@@ -78,6 +81,12 @@ func pdfLinks(ctx context.Context, data []byte) ([]string, error) {
 			object, err := file.Dereference(*types.NewIndirectRef(number, *entry.Generation))
 			if err != nil || ctx.Err() != nil {
 				return nil, cmp.Or(err, ctx.Err())
+			}
+			// The library drops an object that it cannot parse, and only a second try says why.
+			if object == nil && entry.Offset != nil {
+				if _, err := pdfcpu.ParseObject(ctx, file, *entry.Offset, number, *entry.Generation); errors.Is(err, model.ErrMaxRecursionDepthExceeded) {
+					return nil, err
+				}
 			}
 			visit(object)
 		}
