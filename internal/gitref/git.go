@@ -1,4 +1,4 @@
-// Package gitref asks git which links a change adds, and when a line was written.
+// Package gitref asks git which links a change adds, and when a link was cited.
 package gitref
 
 import (
@@ -7,10 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
-	"path/filepath"
-	"strconv"
 	"strings"
-	"time"
 )
 
 // git runs a command in dir and returns its output.
@@ -45,27 +42,3 @@ func isShallow(ctx context.Context, dir string) bool {
 }
 
 const deepen = `run "git fetch --unshallow", or set "fetch-depth: 0" for actions/checkout`
-
-// LineDate returns the author's date of the commit that gave a file the line,
-// looking past renames, moves and changes of white space. It fails for a line
-// that is not committed, and for one that is older than a shallow clone.
-func LineDate(ctx context.Context, file string, line int) (time.Time, error) {
-	dir := filepath.Dir(file)
-	out, err := git(ctx, dir, "blame", "--porcelain", "--no-textconv", "-w", "-M", "-C", fmt.Sprintf("-L%d,%d", line, line), "--", filepath.Base(file))
-	if err != nil {
-		return time.Time{}, fmt.Errorf("%s:%d: %w", file, line, err)
-	}
-	if commit, _, _ := strings.Cut(out, " "); strings.Trim(commit, "0") == "" {
-		return time.Time{}, fmt.Errorf("%s:%d: the line is not committed", file, line)
-	}
-	if strings.Contains(out, "\nboundary\n") && isShallow(ctx, dir) {
-		return time.Time{}, fmt.Errorf("%s:%d: the line is older than this shallow clone; %s", file, line, deepen)
-	}
-	_, field, _ := strings.Cut(out, "\nauthor-time ")
-	field, _, _ = strings.Cut(field, "\n")
-	seconds, err := strconv.ParseInt(field, 10, 64)
-	if err != nil {
-		return time.Time{}, fmt.Errorf("%s:%d: git blame gave no date", file, line)
-	}
-	return time.Unix(seconds, 0).UTC(), nil
-}

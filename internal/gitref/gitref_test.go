@@ -93,20 +93,31 @@ func wantError(t *testing.T, err error, text string) {
 
 func TestHistory(t *testing.T) {
 	inNewRepository(t)
-	write(t, "a.md", "The first line of the post.\n")
+	const filler = "Some lines that stay,\nso that git can tell\nthat the file was renamed.\n"
+	write(t, "docs/né.md", "Frist, http://a/one and http://a/moved\n"+filler)
 	commit(t, "2019-06-01")
-	write(t, "a.md", "The first line of the post.\nThe second.\n")
+	write(t, "docs/né.md", "First, http://a/one and http://a/moved\n"+filler+"Second, http://a/two\n")
 	commit(t, "2021-02-03")
-	run(t, "mv", "a.md", "./-L.md")
+	run(t, "mv", "docs/né.md", "./-L.md")
 	commit(t, "2022-01-01")
-	write(t, "-L.md", "  The first line of the post.\nThe second.\nA draft.\n")
+	const again = "Second, http://a/two\nOnce more, http://a/two\n"
+	write(t, "-L.md", "First, http://a/one and http://a/moved\n"+filler+again)
+	commit(t, "2023-01-01")
+	write(t, "-L.md", "\nFirst, http://a/one and http://a/new\n"+filler+again)
 
-	for line, want := range map[int]string{1: "2019-06-01", 2: "2021-02-03"} {
-		if date, err := LineDate(t.Context(), "-L.md", line); err != nil || date.Format(time.DateOnly) != want {
-			t.Errorf("line %d: got %v, %v, want %s", line, date, err, want)
+	dateOf := func(path string, i int) (string, error) {
+		for file := range extract.Inputs([]string{realPath(path)}, extract.Options{}) {
+			date, err := LinkDate(t.Context(), path, file.Links[i])
+			return date.Format(time.DateOnly), err
+		}
+		return "", nil
+	}
+	for i, want := range map[int]string{0: "2019-06-01", 2: "2021-02-03", 3: "2023-01-01"} {
+		if date, err := dateOf("-L.md", i); err != nil || date != want {
+			t.Errorf("link %d: got %v, %v, want %s", i, date, err, want)
 		}
 	}
-	_, err := LineDate(t.Context(), "-L.md", 3)
+	_, err := dateOf("-L.md", 1)
 	wantError(t, err, "not committed")
 	for _, ref := range []string{"nowhere", "--output=written", ""} {
 		_, err = Since(t.Context(), ".", ref)
@@ -119,6 +130,6 @@ func TestHistory(t *testing.T) {
 	run(t, "clone", "--depth=1", "--no-local", ".", shallow)
 	_, err = Since(t.Context(), shallow, "HEAD~2")
 	wantError(t, err, "fetch-depth: 0")
-	_, err = LineDate(t.Context(), filepath.Join(shallow, "-L.md"), 1)
+	_, err = dateOf(filepath.Join(shallow, "-L.md"), 0)
 	wantError(t, err, "--unshallow")
 }

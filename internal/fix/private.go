@@ -1,0 +1,79 @@
+package fix
+
+import (
+	"context"
+	"errors"
+	"net"
+	"net/netip"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+
+	"code.dny.dev/ssrf"
+
+	"github.com/holdfast/holdfast/crawl"
+	"github.com/holdfast/holdfast/link"
+)
+
+var (
+	secretParameter = regexp.MustCompile(`(?i)[?&;]([\w-]*(token|secret|signature|passw(or)?d|credential|sess(ion)?_?id|(api|access|auth|rl|resource)[-_]?key)|key|sig|auth|jwt|pwd)=[^&]`)
+	// privateName matches a name without a dot, and those that only a local network resolves.
+	privateName = regexp.MustCompile(`^[^.]*$|\.(local|localhost|localdomain|internal|intranet|private|corp|home|lan|arpa|onion)$`)
+	guardian    = ssrf.New()
+)
+
+// hasSecret reports whether u seems to carry a key, a session or a signature.
+func hasSecret(u link.URL) bool { return secretParameter.MatchString(u.RequestURI()) }
+
+// confidential says why no third party may learn of u.
+func (f *Fixer) confidential(ctx context.Context, u link.URL) error {
+	host := strings.TrimSuffix(u.Host(), ".")
+	hasHeaders := func(rule crawl.Rule) bool {
+		suffix, wild := strings.CutPrefix(rule.Host, "*")
+		return len(rule.Header) > 0 && (link.PaceKey(rule.Host) == u.PaceKey() || wild && strings.HasSuffix(host, suffix))
+	}
+	switch {
+	case hasSecret(u):
+		return errors.New("it seems to hold a secret")
+	case slices.ContainsFunc(f.Options.Rules, hasHeaders):
+		return errors.New("its host has headers in the configuration")
+	case f.isPrivate(ctx, host):
+		return errors.New("its host is private")
+	}
+	return nil
+}
+
+func (f *Fixer) isPrivate(ctx context.Context, host string) bool {
+	if ip, err := netip.ParseAddr(host); err == nil {
+		return guardian.SafeAddr(ip.Unmap()) != nil
+	}
+	if private := privateName.MatchString(host); private || !f.Options.AllowPrivate {
+		return private // without AllowPrivate, a name with a private address is skipped and never dead
+	}
+	// Some tunnels put every name in one reserved range, which then says nothing of a host.
+	return slices.ContainsFunc(f.privateAddresses(ctx, host), func(ip netip.Addr) bool {
+		block, _ := ip.Prefix(8)
+		return !slices.ContainsFunc(f.privateAddresses(ctx, "web.archive.org"), block.Contains)
+	})
+}
+
+// privateAddresses looks host up, by a dial that turns every address down.
+func (f *Fixer) privateAddresses(ctx context.Context, host string) (private []netip.Addr) {
+	var mu sync.Mutex
+	note := func(_, address string, _ syscall.RawConn) error {
+		mu.Lock()
+		defer mu.Unlock()
+		if peer, err := netip.ParseAddrPort(address); err == nil && guardian.SafeAddr(peer.Addr().Unmap()) != nil {
+			private = append(private, peer.Addr().Unmap())
+		}
+		return errors.ErrUnsupported
+	}
+	if address := net.JoinHostPort(host, "443"); f.Options.Network.Dial != nil {
+		f.Options.Network.Dial(ctx, "tcp", address, note)
+	} else {
+		(&net.Dialer{Control: note}).DialContext(ctx, "tcp", address)
+	}
+	return private
+}
