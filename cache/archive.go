@@ -34,9 +34,14 @@ const (
 type draft struct {
 	placed
 	block []warc.Block
+	// packed, if set, is the record as another store's file has it.
+	packed warc.Block
 }
 
 func (d *draft) size() (n int64) {
+	if d.packed != nil {
+		return d.packed.Size()
+	}
 	for _, part := range d.block {
 		n += part.Size()
 	}
@@ -122,7 +127,13 @@ func writeDrafts(w io.Writer, drafts []*draft) (int64, error) {
 	counter := &countingWriter{Writer: w}
 	for _, d := range drafts {
 		d.offset = counter.n
-		if err := warc.Write(counter, &d.Header, d.block...); err != nil {
+		var err error
+		if d.packed != nil {
+			_, err = io.CopyN(counter, io.NewSectionReader(d.packed, 0, d.size()), d.size())
+		} else {
+			err = warc.Write(counter, &d.Header, d.block...)
+		}
+		if err != nil {
 			return 0, err
 		}
 		d.end = counter.n
@@ -169,6 +180,7 @@ func (a *archive) create() (*warcFile, error) {
 	}
 	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, fileMode)
 	if err != nil {
+		os.Remove(path + unsealedSuffix)
 		return nil, err
 	}
 	file := &warcFile{File: f, name: name}

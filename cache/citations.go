@@ -26,19 +26,19 @@ func (s *Store) SaveCitations(ctx context.Context, file string, cites []Cite) er
 	slices.SortFunc(cites, func(a, b Cite) int { return cmp.Or(cmp.Compare(a.URL, b.URL), a.Line-b.Line) })
 	cites = slices.Compact(cites)
 	now, written := stamp(time.Now()), 0
-	save := func(u link.URL, lines []int) error {
-		g := s.commits.add(nil, entry{Citation: &citationEntry{u, file, citedLines{now, lines}}})
+	save := func(u link.URL, at time.Time, lines []int) error {
+		g := s.commits.add(nil, entry{Citation: &citationEntry{u, file, citedLines{at, lines}}})
 		if written++; written%citesPerCommit == 0 {
 			return g.wait()
 		}
 		return ctx.Err()
 	}
 	// next takes the lines of the first URL off cites.
-	next := func() (u link.URL, lines []int) {
+	next := func() (u link.URL, _ time.Time, lines []int) {
 		for u = cites[0].URL; len(cites) > 0 && cites[0].URL == u; cites = cites[1:] {
 			lines = append(lines, cites[0].Line)
 		}
-		return u, lines
+		return u, now, lines
 	}
 
 	for old, err := range s.cited(file + separator) {
@@ -47,10 +47,11 @@ func (s *Store) SaveCitations(ctx context.Context, file string, cites []Cite) er
 		}
 		var lines []int
 		if len(cites) > 0 && cites[0].URL == old.URL {
-			_, lines = next()
+			_, _, lines = next()
 		}
 		if err == nil && !slices.Equal(lines, old.Lines) {
-			err = save(old.URL, lines)
+			// The later entry stands, so this one must be later even if the clock was set back.
+			err = save(old.URL, slices.MaxFunc([]time.Time{now, old.At.Add(time.Millisecond)}, time.Time.Compare), lines)
 		}
 		if err != nil {
 			return err

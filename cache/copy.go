@@ -65,3 +65,6 @@ func asResponse(revisit warc.Header, status int, header http.Header, body warc.B
 	d.block = []warc.Block{bytes.NewReader(warc.ResponseHead(status, header, body.Size())), body}
 	return d
 }
+
+// IsPrivate reports whether a record that was copied out of a store is marked as [Record.Private].
+func IsPrivate(h *warc.Header) bool { return (&placed{Header: *h}).record().Private }

@@ -3,7 +3,9 @@ package cache
 import (
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -47,6 +49,14 @@ func (s *damagedSet) add(id string) {
 		file.WriteString(id + "\n")
 		file.Close()
 	}
+}
+
+// remove forgets a record, of which the store now has a sound copy.
+func (s *damagedSet) remove(id string) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.ids, id)
+	return os.WriteFile(s.path, []byte(strings.Join(slices.Collect(maps.Keys(s.ids)), "\n")+"\n"), fileMode)
 }
 
 // clear forgets all damage, as before a check that will find whatever is left.

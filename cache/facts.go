@@ -149,7 +149,8 @@ type Run struct {
 
 // timeKey sorts as the times do.
 func timeKey(t time.Time) string {
-	return string(binary.BigEndian.AppendUint64(nil, uint64(max(t.UnixNano(), 0))))
+	// Unlike UnixNano, Sub does not overflow for a year such as 9999.
+	return string(binary.BigEndian.AppendUint64(nil, uint64(max(t.Sub(time.Unix(0, 0)), 0))))
 }
 
 // separator ends the parts of a key. No URL or path contains it.

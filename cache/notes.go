@@ -36,14 +36,37 @@ func (sh Shelf[T]) All(r *Reader) iter.Seq2[Note[T], error] {
 }
 
 // Put queues a note for the next commit.
-func (sh Shelf[T]) Put(s *Store, key string, value T) { sh.write(s, key, encode(value)) }
+func (sh Shelf[T]) Put(s *Store, key string, value T) { s.putNote(sh.prefix()+key, encode(value)) }
 
 // Delete queues a note's removal.
-func (sh Shelf[T]) Delete(s *Store, key string) { sh.write(s, key, nil) }
+func (sh Shelf[T]) Delete(s *Store, key string) { s.putNote(sh.prefix()+key, nil) }
 
-func (sh Shelf[T]) write(s *Store, key string, data []byte) {
+// Join makes one note of two wherever s and another store have the same key.
+// The result of join must not depend on the order, or change when repeated.
+func (sh Shelf[T]) Join(s *Store, from *Reader, join func(ours, theirs T) T) error {
+	for note, err := range sh.All(from) {
+		if err != nil {
+			return err
+		}
+		ours, found, err := sh.Get(s.Reader, note.Key)
+		if err != nil {
+			return err
+		}
+		if found {
+			sh.Put(s, note.Key, join(ours, note.Value))
+		}
+	}
+	return s.Sync()
+}
+
+func (s *Store) putNote(key string, data []byte) {
 	s.commits.add(func(t *txn) error {
-		t.put(notesBucket, sh.prefix()+key, data)
+		t.put(notesBucket, key, data)
 		return nil
 	})
+}
+
+// notes yields those of every shelf.
+func (r *Reader) notes() iter.Seq2[pair, error] {
+	return each(r, scanQuery{Bucket: notesBucket}, func(p pair) (pair, error) { return p, nil })
 }

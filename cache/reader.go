@@ -31,8 +31,15 @@ type Reader struct {
 // OpenReader opens the store in dir for reading. The caller must call [Reader.Close].
 func OpenReader(dir string) (*Reader, error) {
 	r, err := newReader(dir, &sharedIndex{dir: dir})
+	var version []byte
 	if err == nil {
-		_, err = r.get(metaBucket, string(versionKey))
+		version, err = r.get(metaBucket, string(versionKey))
+	}
+	if err == nil {
+		// The answer may be that of a newer holdfast, which is writing.
+		if err = checkVersion(string(version)); err != nil {
+			r.Close()
+		}
 	}
 	if errors.Is(err, fs.ErrNotExist) {
 		err = ErrNoStore
@@ -106,12 +113,19 @@ func (r *Reader) Link(u link.URL) (Link, error) {
 	if err != nil {
 		return Link{URL: u}, err
 	}
-	return decodeLink(u, data)
+	return readLink(pair{Key: []byte(u), Value: data})
+}
+
+// readLink shows a finding once that several merged stores each made first.
+func readLink(p pair) (Link, error) {
+	l, err := decodeLink(link.URL(p.Key), p.Value)
+	l.History = slices.CompactFunc(l.History, func(a, b Change) bool { return !differs(a.Finding, b.Finding) })
+	return l, err
 }
 
 // Links yields the links that have been checked, in the order of their URLs.
 func (r *Reader) Links() iter.Seq2[Link, error] {
-	return each(r, scanQuery{Bucket: linksBucket}, func(p pair) (Link, error) { return decodeLink(link.URL(p.Key), p.Value) })
+	return each(r, scanQuery{Bucket: linksBucket}, readLink)
 }
 
 // Runs yields the finished runs, newest first.

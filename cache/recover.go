@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -18,6 +19,8 @@ type Damage struct {
 	File        string // under the store's folder
 	Offset, End int64
 	Cause       string
+	// unread says that the disk gave an error, so the bytes may yet be sound.
+	unread bool
 }
 
 func (d Damage) String() string {
@@ -65,8 +68,8 @@ func indexedSizes(index index) (map[string]int64, error) {
 	return sizes, err
 }
 
-// catchUp indexes the records that the index lacks: the end of an unsealed file,
-// and the whole of one that it has never seen.
+// catchUp indexes the records that the index lacks, after a kill or where it is
+// an older copy than the files.
 func catchUp(ctx context.Context, dir string, db *database) ([]Damage, error) {
 	files, err := listFiles(dir)
 	if err != nil {
@@ -76,14 +79,13 @@ func catchUp(ctx context.Context, dir string, db *database) ([]Damage, error) {
 	if err != nil {
 		return nil, err
 	}
-	halfway, err := db.scan(scanQuery{Bucket: metaBucket, Prefix: foldingKey})
-	if err != nil {
-		return nil, err
-	}
 	var damage []Damage
 	for _, file := range files {
-		interrupted := len(halfway) > 0 && string(halfway[0].Value) == file.Name
-		if offset, known := indexed[file.Name]; !known || file.Unsealed || interrupted {
+		info, err := os.Stat(file.Path)
+		if err != nil {
+			return nil, err
+		}
+		if offset := indexed[file.Name]; file.Unsealed || offset < info.Size() {
 			found, err := fold(ctx, db, file, offset)
 			if err != nil {
 				return nil, fmt.Errorf("%s: %w", file.Name, err)
@@ -96,9 +98,6 @@ func catchUp(ctx context.Context, dir string, db *database) ([]Damage, error) {
 
 // factsPerFold bounds the size of one transaction while a file is indexed.
 const factsPerFold = 20_000
-
-// foldingKey holds the name of a file while only part of it is indexed.
-const foldingKey = "folding"
 
 // fold applies a file's records from offset on. It trims a torn tail and seals the file.
 func fold(ctx context.Context, db *database, file File, offset int64) ([]Damage, error) {
@@ -119,10 +118,9 @@ func fold(ctx context.Context, db *database, file File, offset int64) ([]Damage,
 	}
 	var batch []*placed
 	facts := 0
-	commit := func(halfway []byte) error {
+	commit := func() error {
 		defer func() { batch, facts = nil, 0 }()
 		return db.update(func(t *txn) error {
-			t.put(metaBucket, foldingKey, halfway)
 			for _, p := range batch {
 				if err := t.apply(p); err != nil {
 					return err
@@ -134,12 +132,12 @@ func fold(ctx context.Context, db *database, file File, offset int64) ([]Damage,
 	damage, size, err := readFile(f, file.Name, offset, func(p *placed) error {
 		batch = append(batch, p)
 		if facts += 1 + len(p.entries); facts >= factsPerFold {
-			return commit([]byte(file.Name))
+			return commit()
 		}
 		return ctx.Err()
 	})
 	if err == nil {
-		err = commit(nil)
+		err = commit()
 	}
 	if err != nil || !file.Unsealed {
 		return damage, err
@@ -157,7 +155,7 @@ func fold(ctx context.Context, db *database, file File, offset int64) ([]Damage,
 
 // withoutTornTail takes off damage that runs to the file's end, and returns where the rest ends.
 func withoutTornTail(damage []Damage, size int64) ([]Damage, int64) {
-	if last := len(damage) - 1; last >= 0 && damage[last].End >= size {
+	if last := len(damage) - 1; last >= 0 && damage[last].End >= size && !damage[last].unread {
 		return damage[:last], damage[last].Offset
 	}
 	return damage, size
@@ -171,6 +169,7 @@ func readFile(f *os.File, name string, offset int64, visit func(*placed) error) 
 	for records := warc.NewReader(f, offset, size); offset < size; {
 		p, err := readRecord(records)
 		var newer *versionError
+		var unread *fs.PathError
 		switch {
 		case err == io.EOF:
 			return damage, size, nil
@@ -178,7 +177,7 @@ func readFile(f *os.File, name string, offset int64, visit func(*placed) error) 
 			return nil, 0, newer
 		case err != nil:
 			if last := len(damage) - 1; last < 0 || damage[last].End != size {
-				damage = append(damage, Damage{filepath.Join(warcFolder, name), offset, size, err.Error()})
+				damage = append(damage, Damage{filepath.Join(warcFolder, name), offset, size, err.Error(), errors.As(err, &unread)})
 			}
 			if !records.Resync() {
 				return damage, size, nil

@@ -2,10 +2,12 @@ package cache
 
 import (
 	"errors"
+	"fmt"
 	"net"
 	"net/rpc"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"time"
 )
@@ -30,6 +32,8 @@ func listen(dir string) *server {
 	if err != nil {
 		return nil
 	}
+	// Connecting takes the right to write, and whoever may read the files may read the index.
+	os.Chmod(path, fileMode|0o020)
 	return &server{listener: listener, path: path, conns: map[net.Conn]bool{}}
 }
 
@@ -148,12 +152,19 @@ func (s *sharedIndex) try(q scanQuery) (pairs []pair, err error) {
 	if s.db != nil {
 		return s.db.scan(q)
 	}
-	if err := s.client.Call("Index.Scan", q, &pairs); err != nil {
-		s.client.Close()
-		s.client = nil
-		return nil, errors.Join(ErrInUse, err)
+	// A writer that is suspended holds the socket and never answers.
+	client := s.client
+	silence := time.AfterFunc(2*lockWait, func() { client.Close() })
+	defer silence.Stop()
+	if err = client.Call("Index.Scan", q, &pairs); err == nil {
+		return pairs, nil
 	}
-	return pairs, nil
+	client.Close()
+	s.client = nil
+	if cause, bad := strings.CutPrefix(err.Error(), ErrBadIndex.Error()); bad {
+		return nil, fmt.Errorf("%w%s", ErrBadIndex, cause)
+	}
+	return nil, fmt.Errorf("%w, which does not answer", ErrInUse)
 }
 
 func (s *sharedIndex) connect() error {

@@ -14,9 +14,13 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"sync"
+	"time"
 
 	"github.com/gofrs/flock"
+
+	"github.com/holdfast/holdfast/cache/warc"
 )
 
 // FormatVersion is the version of the store's format that this release writes.
@@ -60,6 +64,7 @@ type Store struct {
 	server  *server
 	archive *archive
 	commits *committer
+	opened  time.Time
 
 	// compressing bounds the memory that records take on their way to disk.
 	compressing chan struct{}
@@ -70,7 +75,7 @@ type Store struct {
 // Open opens the store in dir, creating it if needed, and indexes whatever a
 // killed run left behind. The caller must call [Store.Close].
 func Open(dir string, opts Options) (*Store, error) {
-	s := &Store{compressing: make(chan struct{}, runtime.GOMAXPROCS(0)+1)}
+	s := &Store{opened: stamp(time.Now()), compressing: make(chan struct{}, runtime.GOMAXPROCS(0)+1)}
 	if err := s.open(dir, opts); err != nil {
 		s.release()
 		return nil, fmt.Errorf("open store %s: %w", dir, err)
@@ -121,12 +126,23 @@ func claim(dir string) (*flock.Flock, error) {
 	} else if !locked {
 		return nil, ErrInUse
 	}
-	spool := filepath.Join(dir, spoolFolder)
-	if err := errors.Join(os.RemoveAll(spool), os.Mkdir(spool, folderMode)); err != nil {
+	if err := clearSpool(filepath.Join(dir, spoolFolder)); err != nil {
 		lock.Unlock()
 		return nil, err
 	}
 	return lock, nil
+}
+
+// clearSpool removes what a killed run left. The folder may be older than the store, and hold others' files.
+func clearSpool(dir string) error {
+	err := os.MkdirAll(dir, folderMode)
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), warc.SpoolPrefix) {
+			os.Remove(filepath.Join(dir, entry.Name()))
+		}
+	}
+	return err
 }
 
 // SpoolDir returns a folder for large bodies on their way in. Unlike the

@@ -1,6 +1,7 @@
 package cache
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -78,7 +79,7 @@ func verifyFile(ctx context.Context, file File, indexed int64) (v Verification, 
 		v.Damage = sound
 	}
 	if v.Bytes < indexed {
-		v.Damage = append(v.Damage, Damage{filepath.Join(warcFolder, file.Name), v.Bytes, indexed, "the file has been cut short"})
+		v.Damage = append(v.Damage, Damage{File: filepath.Join(warcFolder, file.Name), Offset: v.Bytes, End: indexed, Cause: "the file has been cut short"})
 	}
 	return v, err
 }
@@ -137,7 +138,7 @@ func Repair(ctx context.Context, dir string) (damage []Damage, err error) {
 
 	path := filepath.Join(dir, indexName)
 	old, err := openReadOnly(path, lockWait)
-	if newer := (*versionError)(nil); errors.As(err, &newer) {
+	if newer := (*versionError)(nil); errors.As(err, &newer) || errors.Is(err, ErrInUse) {
 		return nil, err
 	}
 	rebuilt := path + ".rebuilt"
@@ -168,17 +169,35 @@ func rebuild(ctx context.Context, dir, path string, old *database) (_ []Damage, 
 	if err != nil || old == nil {
 		return damage, err
 	}
-	if err := carryOver(db, &Reader{index: old}); err != nil && !errors.Is(err, ErrBadIndex) {
+	from := &Reader{index: old}
+	if len(damage) > 0 {
+		err = rescue(db, from)
+	}
+	if err = cmp.Or(err, carryOver(db, from)); err != nil {
 		return nil, err
 	}
 	return damage, nil
 }
 
+// rescue takes from the old index what damaged journal records held, so that no sound capture is lost with them.
+func rescue(db *database, from *Reader) error {
+	return cmp.Or(
+		inBatches(db, from.Captures(""), func(t *txn, c Capture) error { return t.applyEntry(entry{Capture: &c}) }),
+		inBatches(db, from.cited(""), func(t *txn, c citationEntry) error { return t.applyEntry(entry{Citation: &c}) }),
+		inBatches(db, from.Runs(), func(t *txn, r Run) error { return t.applyEntry(entry{Run: &r}) }),
+		inBatches(db, from.Links(), func(t *txn, l Link) error {
+			err := t.applyEntry(entry{Accept: &acceptEntry{l.URL, l.Accepted}})
+			for _, change := range l.History {
+				err = cmp.Or(err, t.applyEntry(entry{Verdict: &verdictEntry{l.URL, change}}))
+			}
+			return err
+		}))
+}
+
 // carryOver copies what only an index holds: the notes that db lacks, and the checks that are as new as its own.
 func carryOver(db *database, from *Reader) error {
-	notes := each(from, scanQuery{Bucket: notesBucket}, func(p pair) (pair, error) { return p, nil })
 	return errors.Join(
-		inBatches(db, notes, func(t *txn, note pair) error {
+		inBatches(db, from.notes(), func(t *txn, note pair) error {
 			if t.get(notesBucket, string(note.Key)) == nil {
 				t.put(notesBucket, string(note.Key), note.Value)
 			}
@@ -212,7 +231,7 @@ func inBatches[T any](db *database, values func(func(T, error) bool), write func
 	}
 	for value, err := range values {
 		if err != nil {
-			return errors.Join(commit(), err)
+			break
 		}
 		if batch = append(batch, value); len(batch) == factsPerFold {
 			if err := commit(); err != nil {

@@ -2,8 +2,10 @@ package cache
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"net/http"
 	"time"
@@ -14,9 +16,12 @@ import (
 
 // An Exchange is a request and its answer. The caller has taken the secrets out.
 type Exchange struct {
-	URL    link.URL
-	Began  time.Time
-	Addr   string
+	// ID is for an answer that has one already, from another tool's file.
+	ID    string
+	URL   link.URL
+	Began time.Time
+	Addr  string
+	// Method is empty if the request is not known.
 	Method string
 	Sent   http.Header
 
@@ -35,6 +40,7 @@ type Exchange struct {
 // 304, costs one revisit record. Nothing refers to the record until [Store.SaveCapture].
 func (s *Store) KeepExchange(ctx context.Context, x Exchange) (Record, error) {
 	answer := newDraft(warc.Response, x.URL, x.Began, x.Private)
+	answer.ID = cmp.Or(x.ID, answer.ID)
 	answer.ContentType, answer.IPAddress = "application/http;msgtype=response", x.Addr
 	answer.status, answer.http = x.Status, x.Header
 
@@ -53,7 +59,7 @@ func (s *Store) KeepExchange(ctx context.Context, x Exchange) (Record, error) {
 	if x.Truncated == "" {
 		s.payloadLocks[x.Sum[0]].Lock()
 		defer s.payloadLocks[x.Sum[0]].Unlock()
-		original, found, err := s.samePayload(answer.record())
+		original, found, err := s.samePayload(ctx, answer.record())
 		if err != nil {
 			return Record{}, err
 		}
@@ -64,6 +70,9 @@ func (s *Store) KeepExchange(ctx context.Context, x Exchange) (Record, error) {
 		}
 	}
 	answer.block = append(answer.block, interruptible{ctx, x.Body})
+	if x.Method == "" {
+		return s.keep(ctx, answer)
+	}
 	request := newDraft(warc.Request, x.URL, x.Began, x.Private)
 	request.ContentType, request.ConcurrentTo = "application/http;msgtype=request", answer.ID
 	request.block = []warc.Block{bytes.NewReader(warc.RequestHead(x.Method, x.URL.RequestURI(), x.Sent))}
@@ -75,7 +84,7 @@ func (s *Store) KeepDocument(ctx context.Context, u link.URL, document []byte, p
 	resource := newDraft(warc.Resource, u, time.Now(), private)
 	resource.ContentType, resource.PayloadDigest = "application/json", warc.Digest(sha256.Sum256(document))
 	resource.block = []warc.Block{bytes.NewReader(document)}
-	if original, found, err := s.samePayload(resource.record()); found || err != nil {
+	if original, found, err := s.samePayload(ctx, resource.record()); found || err != nil {
 		return original, err
 	}
 	return s.keep(ctx, resource)
@@ -99,11 +108,18 @@ func (d *draft) revisit(profile string, original Record) {
 }
 
 // samePayload finds a sound record that holds r's payload.
-func (s *Store) samePayload(r Record) (Record, bool, error) {
+func (s *Store) samePayload(ctx context.Context, r Record) (Record, bool, error) {
 	if original, ok := s.archive.original(r.payloadKey()); ok {
 		return original, true, nil
 	}
-	return s.payloadRecord(r)
+	original, found, err := s.payloadRecord(r)
+	// The bytes in hand must not be given up for a copy that has rotted since an earlier run.
+	if found && original.Date.Before(s.opened) {
+		if err = s.check(ctx, original); errors.Is(err, ErrDamaged) {
+			return Record{}, false, nil
+		}
+	}
+	return original, found, err
 }
 
 // keep writes the drafts and returns the record of the first.
@@ -148,8 +164,7 @@ func (s *Store) SaveCapture(c Capture) {
 func (s *Store) SaveCheck(prior Link, check Check) {
 	// A clock that was set back must not bury the newest finding under older ones.
 	if check.At = stamp(check.At); !check.At.After(prior.Last.At) {
-		check.At = prior.Last.At
-		if n := len(prior.History); n > 0 && check.At.Equal(prior.History[n-1].At) && differs(check.Finding, prior.Last.Finding) {
+		if check.At = prior.Last.At; differs(check.Finding, prior.Last.Finding) {
 			check.At = check.At.Add(time.Millisecond)
 		}
 	}

@@ -88,9 +88,15 @@ func (r *Reader) Next() (*Record, error) {
 		r.warcinfoID = id
 	}
 	r.block = &block{reader: r, left: record.Length, digest: newDigester(record.BlockDigest)}
+	if record.Type == Revisit && record.BlockDigest == digestOfNothing {
+		r.block.digest = digester{}
+	}
 	record.Block = bufio.NewReaderSize(r.block, int(min(record.Length, 4<<10)))
 	return record, nil
 }
+
+// digestOfNothing is what wget 1.21 gives every revisit, whatever its block.
+const digestOfNothing = "sha1:3I42H3S6NNFQ2MSVX7XZKYAYSCX5QBYJ"
 
 // Finish reads the rest of the current record, checks its framing, its gzip
 // checksum and its block digest, and returns the offset after it.
