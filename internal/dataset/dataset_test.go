@@ -257,3 +257,16 @@ func FuzzParseIDRange(f *testing.F) {
 		}
 	})
 }
+
+func TestProgress(t *testing.T) {
+	simulate(t, func(l *lab) {
+		l.post(25*day, 0)
+		var shown []link.Progress
+		l.run(dataset.Job{Selection: dataset.Selection{Since: l.ago(30 * day), Until: l.ago(20 * day)},
+			Progress: func(p link.Progress) { shown = append(shown, p) }})
+		// One story in the newer half of the range suggests two in all.
+		if len(shown) != 1 || shown[0].Done != 1 || shown[0].Total != 2 {
+			t.Errorf("progress: %+v", shown)
+		}
+	})
+}

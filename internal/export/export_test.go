@@ -218,6 +218,17 @@ func TestItems(t *testing.T) {
 	f.want(export.HN, saved.Filter{Since: posted.Add(time.Second), Until: posted.Add(2 * time.Second)}, "text", "Comment 10 isn't long.\n\nIt has two parts.")
 }
 
+func TestItemsPastOneBatch(t *testing.T) {
+	f := newFixture(t)
+	items := hntest.Thread(1, 20_100)
+	f.thread(1, cache.Good, items...)
+	f.check(2, items[1].ID.URL(), link.Because(link.Deleted, ""))
+	data, manifest := f.export(export.HN, ".csv", saved.Filter{})
+	if manifest.Counts["rows"] != len(items)-1 || bytes.Count(data, []byte("\n20001,comment,")) != 1 {
+		t.Errorf("counts: %v", manifest.Counts)
+	}
+}
+
 func TestRemovedItemsAreLeftOut(t *testing.T) {
 	f := newFixture(t)
 	items := hntest.Thread(1, 6) // 2, 3 and 4 answer the story; 5, 6 and 7 answer 2

@@ -49,11 +49,11 @@ func (s sighting) with(other sighting) sighting {
 // An itemIndex joins the sightings of each item and sorts them by id, on disk.
 // One comment may be in its story's thread, in a thread of its own and alone.
 type itemIndex struct {
-	db      *bbolt.DB
+	path    string
 	pending map[hackernews.ID]sighting
 }
 
-// indexBatch is how many items go to disk at once.
+// indexBatch is how many items are written or read at once.
 const indexBatch = 20_000
 
 var itemsBucket = []byte("items")
@@ -63,16 +63,26 @@ func newItemIndex(beside string) (*itemIndex, error) {
 	if err != nil {
 		return nil, err
 	}
-	file.Close()
-	db, err := bbolt.Open(file.Name(), 0o600, &bbolt.Options{NoSync: true, NoGrowSync: true, NoFreelistSync: true})
-	os.Remove(file.Name()) // where that works on an open file, a kill leaves nothing behind
-	return &itemIndex{db, map[hackernews.ID]sighting{}}, err
+	return &itemIndex{file.Name(), map[hackernews.ID]sighting{}}, file.Close()
 }
 
-func (ix *itemIndex) close() {
-	path := ix.db.Path()
-	ix.db.Close()
-	os.Remove(path)
+func (ix *itemIndex) close() { os.Remove(ix.path) }
+
+// use opens the file for one batch. Kept open, its memory map would grow with the table.
+func (ix *itemIndex) use(work func(itemView) error) error {
+	db, err := bbolt.Open(ix.path, 0o600, &bbolt.Options{NoSync: true, NoGrowSync: true})
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	return db.Update(func(tx *bbolt.Tx) error {
+		bucket, err := tx.CreateBucketIfNotExists(itemsBucket)
+		if err != nil {
+			return err
+		}
+		bucket.FillPercent = 0.9
+		return work(itemView{bucket})
+	})
 }
 
 func (ix *itemIndex) add(id hackernews.ID, s sighting) error {
@@ -87,19 +97,14 @@ func (ix *itemIndex) add(id hackernews.ID, s sighting) error {
 
 func (ix *itemIndex) flush() error {
 	defer clear(ix.pending)
-	return ix.db.Update(func(tx *bbolt.Tx) error {
-		bucket, err := tx.CreateBucketIfNotExists(itemsBucket)
-		if err != nil {
-			return err
-		}
-		bucket.FillPercent = 0.9
+	return ix.use(func(view itemView) error {
 		for _, id := range slices.Sorted(maps.Keys(ix.pending)) {
 			s := ix.pending[id]
-			if earlier, ok := (itemView{bucket}).get(id); ok {
+			if earlier, ok := view.get(id); ok {
 				s = earlier.with(s)
 			}
 			value, _ := binary.Append(nil, binary.BigEndian, &s.place)
-			if err := bucket.Put(idKey(id), append(value, s.content...)); err != nil {
+			if err := view.bucket.Put(idKey(id), append(value, s.content...)); err != nil {
 				return err
 			}
 		}
@@ -111,13 +116,22 @@ func idKey(id hackernews.ID) []byte { return binary.BigEndian.AppendUint64(nil, 
 
 // each visits the items in the order of their ids.
 func (ix *itemIndex) each(visit func(itemView, sighting) error) error {
-	if err := ix.flush(); err != nil {
-		return err
+	err := ix.flush()
+	for next := idKey(0); next != nil && err == nil; {
+		err = ix.use(func(view itemView) error {
+			cursor := view.bucket.Cursor()
+			key, value := cursor.Seek(next)
+			for n := 0; key != nil && n < indexBatch; n++ {
+				if err := visit(view, decodeSighting(value)); err != nil {
+					return err
+				}
+				key, value = cursor.Next()
+			}
+			next = slices.Clone(key)
+			return nil
+		})
 	}
-	return ix.db.View(func(tx *bbolt.Tx) error {
-		view := itemView{tx.Bucket(itemsBucket)}
-		return view.bucket.ForEach(func(_, value []byte) error { return visit(view, decodeSighting(value)) })
-	})
+	return err
 }
 
 // An itemView reads an index within a transaction.
