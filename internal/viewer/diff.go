@@ -106,20 +106,30 @@ func paragraphs(text string) []string {
 	return slices.DeleteFunc(strings.Split(text, "\n"), func(line string) bool { return strings.TrimSpace(line) == "" })
 }
 
-var wordAndSpace = regexp.MustCompile(`\S+\s*|\s+`)
+var wordAndSpace = regexp.MustCompile(`\s*\S+\s*`)
+
+// words returns a text's words with the space around them, and bare.
+func words(text string) (spaced, bare []string) {
+	spaced = wordAndSpace.FindAllString(text, -1)
+	for _, word := range spaced {
+		bare = append(bare, strings.TrimSpace(word))
+	}
+	return spaced, bare
+}
 
 // compareWords marks the words that changed or, where most did, the old text and the new as wholes.
 func compareWords(before, after string) []passage {
-	older, newer := wordAndSpace.FindAllString(before, -1), wordAndSpace.FindAllString(after, -1)
+	older, olderBare := words(before + " ")
+	newer, newerBare := words(after + " ")
 	var pieces []piece
 	done, kept := 0, len(older)
-	for _, d := range lcs.DiffLines(older, newer) {
-		pieces = append(pieces, piece{Text: strings.Join(older[done:d.Start], "")},
+	for _, d := range lcs.DiffLines(olderBare, newerBare) {
+		pieces = append(pieces, piece{Text: strings.Join(newer[done:d.ReplStart], "")},
 			piece{Text: strings.Join(older[d.Start:d.End], ""), Removed: true}, piece{Text: strings.Join(newer[d.ReplStart:d.ReplEnd], ""), Added: true})
-		done, kept = d.End, kept-(d.End-d.Start)
+		done, kept = d.ReplEnd, kept-(d.End-d.Start)
 	}
 	if 2*kept > min(len(older), len(newer)) {
-		return []passage{{Pieces: append(pieces, piece{Text: strings.Join(older[done:], "")}), Changed: true}}
+		return []passage{{Pieces: append(pieces, piece{Text: strings.Join(newer[done:], "")}), Changed: true}}
 	}
 	wholes := []passage{{Pieces: []piece{{Text: before, Removed: true}}, Changed: true}, {Pieces: []piece{{Text: after, Added: true}}, Changed: true}}
 	return slices.DeleteFunc(wholes, func(p passage) bool { return p.Pieces[0].Text == "" })

@@ -76,9 +76,7 @@ func (v *Viewer) links(w http.ResponseWriter, r *http.Request) error {
 	if page.snapshot, err = v.snapshot(w); err != nil {
 		return err
 	}
-	if page.Ranked, err = v.index.Find(r.Context(), text); err != nil {
-		return err
-	}
+	page.Ranked = v.index.Find(text)
 	var found []*catalogue.Entry
 	found, page.Tally = page.Find(page.Query)
 

@@ -90,6 +90,9 @@ func (p overviewPage) Happened(r row) string {
 	case catalogue.NewVerdict:
 		return "was " + string(r.Was)
 	case catalogue.NewVersion:
+		if r.Drifted {
+			return "drifted"
+		}
 		return "new version"
 	}
 	return "new link"

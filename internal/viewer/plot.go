@@ -19,8 +19,6 @@ const (
 type plot struct {
 	Columns []column
 	Levels  []level
-	// Step is the days to a column.
-	Step int
 	// Slot is the room of a column, and Inset the gap at each side of its Bar.
 	Slot, Inset, Bar float64
 }
@@ -45,9 +43,9 @@ func newPlot(c *catalogue.Catalogue) (p plot) {
 	if ran := c.LastRun.Ended.UTC().Truncate(oneDay); ran.After(end) {
 		end = ran
 	}
-	p.Step = int(end.Sub(start)/oneDay)/maxColumns + 1
+	step := int(end.Sub(start)/oneDay)/maxColumns + 1
 	tallest := 0
-	for day, i := end, len(c.Days)-1; !day.Before(start); day = day.AddDate(0, 0, -p.Step) {
+	for day, i := end, len(c.Days)-1; !day.Before(start); day = day.AddDate(0, 0, -step) {
 		for c.Days[i].Start.After(day) {
 			i--
 		}

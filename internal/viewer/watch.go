@@ -181,6 +181,7 @@ func (w *watcher) followCatalogue(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		case c = <-w.unindexed:
+		case <-w.index.Faults():
 		case <-retry:
 		}
 		var versions []search.Version

@@ -61,7 +61,7 @@ type Comment struct {
 // maxNesting is how deep comments nest. Deeper ones follow one another, since browsers bound a tree's depth.
 const maxNesting = 100
 
-var policy = sync.OnceValue(func() *bluemonday.Policy {
+var articlePolicy = sync.OnceValue(func() *bluemonday.Policy {
 	p := bluemonday.UGCPolicy()
 	p.AllowDataURIImages()
 	p.AllowElements("kbd")
@@ -69,11 +69,24 @@ var policy = sync.OnceValue(func() *bluemonday.Policy {
 	return p
 })
 
+// commentPolicy has none of the elements that hold a thread together, so that no comment can close them.
+var commentPolicy = sync.OnceValue(func() *bluemonday.Policy {
+	p := bluemonday.NewPolicy()
+	p.AllowStandardURLs()
+	p.AllowAttrs("href").OnElements("a")
+	p.AllowElements("p", "br", "i", "b", "em", "strong", "pre", "code")
+	p.RequireNoReferrerOnFullyQualifiedLinks(true)
+	return p
+})
+
 // Load reads a record. For one that is not text, the error is that of [saved.Pages.Article].
 func Load(pages saved.Pages, record cache.Record, to replay.Addresses) (*View, error) {
-	rewriter := replay.New(record.URL, to)
+	rewriter, policy := replay.New(record.URL, to), articlePolicy()
+	if record.Type == warc.Resource {
+		policy = commentPolicy()
+	}
 	clean := func(markup string) template.HTML {
-		return template.HTML(policy().SanitizeBytes(rewriter.HTML([]byte(markup))))
+		return template.HTML(policy.SanitizeBytes(rewriter.HTML([]byte(markup))))
 	}
 	if record.Type != warc.Resource {
 		a, err := pages.Article(record)

@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/blevesearch/bleve/v2/document"
@@ -64,6 +65,9 @@ type Index struct {
 
 	mu   sync.RWMutex
 	view view
+	// corrupt says that a search has met a fault.
+	corrupt atomic.Bool
+	faults  chan struct{}
 }
 
 // A view is the index at one moment.
@@ -77,7 +81,7 @@ type view struct {
 // if dir is empty, cannot be written, or is in use by another process. It finds nothing until
 // the first [Index.Update]. The caller must call [Index.Close].
 func New(dir string) *Index {
-	x := &Index{queue: index.NewAnalysisQueue(1)}
+	x := &Index{queue: index.NewAnalysisQueue(1), faults: make(chan struct{}, 1)}
 	if dir != "" && os.MkdirAll(dir, 0o700) == nil {
 		lock := flock.New(filepath.Join(dir, "lock"))
 		if locked, _ := lock.TryLock(); locked {
@@ -85,6 +89,20 @@ func New(dir string) *Index {
 		}
 	}
 	return x
+}
+
+// Faults signals that a search found the index corrupt. The next [Index.Update] builds it anew.
+func (x *Index) Faults() <-chan struct{} { return x.faults }
+
+// contain turns a failed search into one that finds nothing, and a fault.
+func (x *Index) contain(err *error) {
+	if recover() != nil || *err != nil {
+		x.corrupt.Store(true)
+		select {
+		case x.faults <- struct{}{}:
+		default:
+		}
+	}
 }
 
 // Close closes the index.
@@ -193,6 +211,9 @@ func (x *Index) commit(batch *index.Batch, show bool) (err error) {
 // refresh opens the index if need be, and shows all that it holds.
 func (x *Index) refresh() (err error) {
 	defer blameIndex(&err)
+	if x.corrupt.Swap(false) {
+		return errors.New("a search failed")
+	}
 	if x.engine == nil {
 		engine, err := scorch.NewScorch(scorch.Name, map[string]any{"path": x.dir, "bolt_timeout": "1s"}, x.queue)
 		if err == nil {

@@ -50,22 +50,28 @@ func terms(query string) []string {
 func number(id index.IndexInternalID) int { return int(id.Value()) }
 
 // Find returns the pages that have every word of the query, the best first. No character has a special meaning.
-func (x *Index) Find(ctx context.Context, query string) ([]link.URL, error) {
+func (x *Index) Find(query string) (urls []link.URL) {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
-	words := terms(query)
-	if x.view.reader == nil || len(words) == 0 {
-		return nil, nil
+	var err error
+	defer x.contain(&err)
+	if words := terms(query); x.view.reader != nil && len(words) > 0 {
+		urls, err = x.view.find(words)
 	}
+	return urls
+}
+
+func (v view) find(words []string) ([]link.URL, error) {
+	ctx := context.Background() // bleve takes only settings from it
 	var each []bleve.Searcher
 	for _, word := range words {
-		s, err := searcher.NewTermSearcher(ctx, x.view.reader, word, wordsField, 1, bleve.SearcherOptions{})
+		s, err := searcher.NewTermSearcher(ctx, v.reader, word, wordsField, 1, bleve.SearcherOptions{})
 		if err != nil {
 			return nil, err
 		}
 		each = append(each, s)
 	}
-	all, err := searcher.NewConjunctionSearcher(ctx, x.view.reader, each, bleve.SearcherOptions{})
+	all, err := searcher.NewConjunctionSearcher(ctx, v.reader, each, bleve.SearcherOptions{})
 	if err != nil {
 		return nil, err
 	}
@@ -76,7 +82,7 @@ func (x *Index) Find(ctx context.Context, query string) ([]link.URL, error) {
 		score  float64
 	}
 	var hits []hit
-	state := &bleve.SearchContext{DocumentMatchPool: bleve.NewDocumentMatchPool(all.DocumentMatchPoolSize()+1, 0), IndexReader: x.view.reader}
+	state := &bleve.SearchContext{DocumentMatchPool: bleve.NewDocumentMatchPool(all.DocumentMatchPoolSize()+1, 0), IndexReader: v.reader}
 	for {
 		match, err := all.Next(state)
 		if err != nil {
@@ -90,7 +96,7 @@ func (x *Index) Find(ctx context.Context, query string) ([]link.URL, error) {
 	slices.SortFunc(hits, func(a, b hit) int { return cmp.Or(cmp.Compare(b.score, a.score), a.number-b.number) })
 	urls := make([]link.URL, len(hits))
 	for i, h := range hits {
-		urls[i] = x.view.urls[h.number]
+		urls[i] = v.urls[h.number]
 	}
 	return urls, nil
 }
@@ -102,24 +108,28 @@ type Summary struct {
 }
 
 // Summaries describes pages, for a query that may be empty. A page that is not indexed has a zero Summary.
-func (x *Index) Summaries(urls []link.URL, query string) []Summary {
+func (x *Index) Summaries(urls []link.URL, query string) (summaries []Summary) {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
+	var err error
+	defer x.contain(&err)
 	summaries, pattern := make([]Summary, len(urls)), longestWord(query)
 	for i, u := range urls {
 		id, ok := x.view.ids[u]
 		if !ok {
 			continue
 		}
-		if doc, _ := x.view.reader.Document(id); doc != nil {
-			doc.VisitFields(func(field index.Field) {
-				if field.Name() == titleField {
-					summaries[i].Title = string(field.Value())
-				} else if field.Name() == openingField && pattern != nil {
-					summaries[i].excerpt(field.Value(), pattern)
-				}
-			})
+		var doc index.Document
+		if doc, err = x.view.reader.Document(id); err != nil {
+			break
 		}
+		doc.VisitFields(func(field index.Field) {
+			if field.Name() == titleField {
+				summaries[i].Title = string(field.Value())
+			} else if field.Name() == openingField && pattern != nil {
+				summaries[i].excerpt(field.Value(), pattern)
+			}
+		})
 	}
 	return summaries
 }
