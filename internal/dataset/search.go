@@ -51,7 +51,7 @@ func (c *collector) search(ctx context.Context) (left string, err error) {
 	if !c.Until.IsZero() {
 		s.to = c.Until.Unix()
 	}
-	start, end := max(s.from, founded), min(s.to, c.began.Unix())
+	start, end := cmp.Or(s.from, founded), min(s.to, c.began.Unix())
 	c.share = func(it hackernews.Item) float64 { return float64(end-it.Time) / float64(end-start) }
 
 	err = s.walk(ctx)
