@@ -17,6 +17,10 @@ const (
 	longestRest = 150 * time.Millisecond
 )
 
+// fullGroup is where writers have to wait for the commit. Without that, a run
+// that outpaces the disk would hold, and could lose, ever more.
+const fullGroup = 5000
+
 // entriesPerRecord bounds what is lost if one metadata record is damaged.
 const entriesPerRecord = 1000
 
@@ -36,6 +40,7 @@ type committer struct {
 	db      *database
 	archive *archive
 	wake    chan struct{}
+	hurry   chan struct{} // ends a rest
 	closing chan struct{}
 	stopped chan struct{}
 
@@ -46,7 +51,7 @@ type committer struct {
 
 func startCommitter(db *database, archive *archive) *committer {
 	c := &committer{db: db, archive: archive, next: &group{done: make(chan struct{})},
-		wake: make(chan struct{}, 1), closing: make(chan struct{}), stopped: make(chan struct{})}
+		wake: make(chan struct{}, 1), hurry: make(chan struct{}, 1), closing: make(chan struct{}), stopped: make(chan struct{})}
 	go c.run()
 	return c
 }
@@ -59,12 +64,20 @@ func (c *committer) add(ch change, entries ...entry) *group {
 	if ch != nil {
 		g.changes = append(g.changes, ch)
 	}
+	full := len(g.entries) >= fullGroup || len(g.changes) >= fullGroup
 	c.mu.Unlock()
-	select {
-	case c.wake <- struct{}{}:
-	default:
+	if signal(c.wake); full {
+		signal(c.hurry)
+		<-g.done
 	}
 	return g
+}
+
+func signal(c chan<- struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
+	}
 }
 
 func (g *group) wait() error {
@@ -107,6 +120,7 @@ func (c *committer) run() {
 		close(g.done)
 		select {
 		case <-time.After(min(restFactor*time.Since(began), longestRest)):
+		case <-c.hurry:
 		case <-c.closing:
 		}
 	}

@@ -88,6 +88,7 @@ const placeHead = len(separator) + 8 + 4
 // Add takes over the slice, and returns a function that waits for the commit.
 func (f *Frontier) Add(batch []*Task) (wait func() error) {
 	slices.SortStableFunc(batch, func(a, b *Task) int { return strings.Compare(a.Key, b.Key) })
+	defer signal(f.store.commits.hurry)
 	return f.store.commits.add(func(t *txn) error {
 		tasks, queue := f.buckets(t.tx)
 		var places [][]byte

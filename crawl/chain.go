@@ -1,6 +1,7 @@
 package crawl
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -43,9 +44,7 @@ type chain struct {
 
 	at   link.URL
 	hops []hop
-	// refragmented says that a redirect named a fragment, which replaces the cited one.
-	refragmented bool
-	jar          *cookiejar.Jar
+	jar  *cookiejar.Jar
 	// record is where the last answer's content is in the store, if it is.
 	record *cache.Record
 	// unmodified says that the last answer was a 304, and stands for record.
@@ -57,6 +56,8 @@ type hop struct {
 	url       link.URL
 	cookies   string
 	permanent bool
+	// fragment is the one that the redirect named.
+	fragment string
 }
 
 // follow returns the first answer that is no redirect; nil with no error if the chain was diverted.
@@ -88,7 +89,7 @@ func (c *chain) follow(ctx context.Context) (*answer, error) {
 			return a, nil
 		}
 		a.close()
-		c.hops = append(c.hops, hop{c.at, cookies, next.Permanent})
+		c.hops = append(c.hops, hop{url: c.at, cookies: cookies, permanent: next.Permanent})
 		c.keepCookies(a.Header)
 		switch ref, err = c.at.Resolve(next.To); {
 		case errors.Is(err, link.ErrNotHTTP):
@@ -98,7 +99,7 @@ func (c *chain) follow(ctx context.Context) (*answer, error) {
 		case len(c.hops) > c.maxHops:
 			return nil, link.Fail(link.TooManyRedirects, "")
 		}
-		c.refragmented = c.refragmented || ref.Fragment != ""
+		c.hops[len(c.hops)-1].fragment = ref.Fragment
 	}
 }
 
@@ -278,13 +279,23 @@ func (c *chain) from(i int, f link.Finding) link.Finding {
 	if f.Verdict == link.Moved {
 		target = f.MovedTo
 	}
-	if temporary := slices.IndexFunc(c.hops[i:], func(h hop) bool { return !h.permanent }); temporary >= 0 {
-		target = c.hops[i+temporary].url
+	fragment := ""
+	for _, h := range c.hops[i:] {
+		if !h.permanent {
+			target = h.url
+			break
+		}
+		fragment = cmp.Or(h.fragment, fragment)
 	}
 	if target == c.hops[i].url {
 		f.Verdict, f.Reason, f.MovedTo = link.Alive, link.OK, ""
 	} else {
-		f.Verdict, f.Reason, f.MovedTo = link.Moved, link.PermanentRedirect, target
+		f.Verdict, f.Reason, f.MovedTo, f.MovedFragment = link.Moved, link.PermanentRedirect, target, fragment
 	}
 	return f
+}
+
+// refragmented reports whether a redirect named a fragment, so that the cited one does not reach the page.
+func (c *chain) refragmented() bool {
+	return slices.ContainsFunc(c.hops, func(h hop) bool { return h.fragment != "" })
 }

@@ -219,13 +219,8 @@ func failureKind(err error) schedule.Kind {
 // unlessPrivateName keeps a name from being called dead that public DNS could never know.
 func unlessPrivateName(u link.URL, err error) error {
 	var failure *link.Failure
-	if !errors.As(err, &failure) || failure.Reason != link.NoSuchDomain {
-		return err
-	}
-	host := u.PaceKey()
-	switch ending := host[strings.LastIndexByte(host, '.')+1:]; ending {
-	case host, "local", "localhost", "internal", "lan", "home", "corp", "arpa", "onion", "i2p":
-		return link.Fail(link.Private, host+" is a name of some other network")
+	if errors.As(err, &failure) && failure.Reason == link.NoSuchDomain && u.HasPrivateName() {
+		return link.Fail(link.Private, u.Host()+" is a name of some other network")
 	}
 	return err
 }

@@ -198,7 +198,7 @@ func (r *run) ask(ctx context.Context, u link.URL, n need) loaded {
 		l.Via = link.ViaWeb
 	}
 	atEnd := l.Finding
-	l.Finding, l.refragmented = c.from(0, atEnd), c.refragmented
+	l.Finding, l.refragmented = c.from(0, atEnd), c.refragmented()
 
 	if !r.keep || record == nil || l.Reason.Unasked() {
 		return l

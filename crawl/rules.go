@@ -39,15 +39,26 @@ func (r *Rule) covers(host string) bool {
 	return host == r.Host
 }
 
+// HasSecretsFor reports whether the rules send headers to u's host, on any of its names.
+func (o *Options) HasSecretsFor(u link.URL) bool {
+	return slices.ContainsFunc(o.Rules, func(rule Rule) bool { return len(rule.Header) > 0 && rule.paces(u) })
+}
+
+// paces reports whether the rule is for u's host or its "www." twin.
+func (r *Rule) paces(u link.URL) bool {
+	key := u.PaceKey()
+	return r.covers(strings.TrimSuffix(u.Host(), ".")) || r.covers(key) || r.Host == "www."+key
+}
+
 // ruleFor merges the rules for u's host. A host shares its pace with its "www." twin, but not its secrets.
 func (o *Options) ruleFor(u link.URL) Rule {
 	if len(o.Rules) == 0 {
 		return Rule{}
 	}
-	host, key := strings.TrimSuffix(u.Host(), "."), u.PaceKey()
+	host := strings.TrimSuffix(u.Host(), ".")
 	var rules []*Rule
 	for i := range o.Rules {
-		if rule := &o.Rules[i]; rule.covers(host) || rule.covers(key) || rule.Host == "www."+key {
+		if rule := &o.Rules[i]; rule.paces(u) {
 			rules = append(rules, rule)
 		}
 	}

@@ -30,6 +30,8 @@ type Finding struct {
 	FinalURL URL `json:"final_url,omitempty"`
 	// MovedTo is where the permanent redirects at the chain's start ended.
 	MovedTo URL `json:"moved_to,omitempty"`
+	// MovedFragment is the fragment that those redirects named, which takes the place of the cited one.
+	MovedFragment string `json:"moved_fragment,omitempty"`
 	// Host is the host or API that held the link up, for [Throttled], [HostParked] and [OverBudget].
 	Host string `json:"host,omitempty"`
 }

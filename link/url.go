@@ -180,3 +180,8 @@ func (u URL) IsLoopback() bool {
 	}
 	return host == "localhost" || strings.HasSuffix(host, ".localhost")
 }
+
+var privateName = regexp.MustCompile(`^[^.:]*$|\.(local|localhost|localdomain|internal|intranet|private|corp|home|lan|arpa|onion|i2p)$`)
+
+// HasPrivateName reports whether the host is a name that public DNS could never know.
+func (u URL) HasPrivateName() bool { return privateName.MatchString(u.PaceKey()) }

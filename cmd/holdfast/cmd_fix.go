@@ -43,7 +43,6 @@ func runFix(cmd *cobra.Command, a *app, o *fixOptions, args []string) error {
 	if err != nil {
 		return err
 	}
-	job.Extract.Note = job.Note
 	fixer := &fix.Fixer{TrustAlive: o.engine.MaxAge.Verdicts, Write: o.write, Note: job.Note, Failed: job.Failed,
 		Diff: func(diff string) error {
 			a.console.clear()

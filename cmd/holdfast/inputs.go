@@ -52,6 +52,7 @@ func (f *inputFlags) job(cmd *cobra.Command, a *app, inputs, exclude []string) (
 		f.failed = true
 		a.console.fail(err)
 	}}
+	job.Extract.Note = job.Note
 	var err error
 	if job.Exclude, err = config.Patterns(exclude); err != nil {
 		return nil, fmt.Errorf("--exclude: %w", err)

@@ -5,6 +5,7 @@ package extract
 
 import (
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"errors"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -51,6 +53,8 @@ type File struct {
 	Name  string
 	Links []Link
 	Date  time.Time // from the front matter; zero without one
+	// More says that another piece of the input follows; see [Options.Piece].
+	More bool
 }
 
 // Options configure [Inputs].
@@ -63,6 +67,11 @@ type Options struct {
 	Fragments bool
 	// ListOnly leaves relative links unchecked, for callers that want no verdicts.
 	ListOnly bool
+	// Piece, if set, is the most links in a File. A longer input comes in pieces,
+	// which takes a third of the memory.
+	Piece int
+	// SortPieces puts the links of such an input in the order of their URLs.
+	SortPieces bool
 	// Note, if set, is told of each symbolic link that a folder's walk does not follow.
 	Note func(string)
 }
@@ -73,9 +82,9 @@ type Options struct {
 func Inputs(inputs []string, opts Options) iter.Seq2[File, error] {
 	return func(yield func(File, error) bool) {
 		type result struct {
-			file File
-			err  error
-			note string
+			pieces iter.Seq[File]
+			err    error
+			note   string
 		}
 		// The queue's length bounds how many files are being read or are waiting.
 		queue := make(chan chan result, 2*runtime.GOMAXPROCS(0))
@@ -92,8 +101,8 @@ func Inputs(inputs []string, opts Options) iter.Seq2[File, error] {
 					return
 				}
 				go func() {
-					file, err := r.read(src)
-					done <- result{file, err, src.note}
+					pieces, err := r.read(src)
+					done <- result{pieces, err, src.note}
 				}()
 			}
 		}()
@@ -102,12 +111,19 @@ func Inputs(inputs []string, opts Options) iter.Seq2[File, error] {
 			if got.note != "" && opts.Note != nil {
 				opts.Note(got.note)
 			}
-			if got.err != errPassedOver && !yield(got.file, got.err) {
-				return
+			if got.err == errPassedOver {
+				continue
+			}
+			for file := range got.pieces {
+				if !yield(file, got.err) {
+					return
+				}
 			}
 		}
 	}
 }
+
+func only(file File) iter.Seq[File] { return slices.Values([]File{file}) }
 
 var errPassedOver = errors.New("passed over")
 
@@ -117,16 +133,16 @@ type reader struct {
 	disk disk
 }
 
-func (r *reader) read(src source) (File, error) {
+func (r *reader) read(src source) (iter.Seq[File], error) {
 	if src.note != "" {
-		return File{}, errPassedOver
+		return nil, errPassedOver
 	}
 	if src.url != "" {
-		return File{Links: []Link{{Mention: link.Mention{URL: src.url}, Written: src.url, NoRewrite: "it is not in a file"}}}, nil
+		return only(File{Links: []Link{{Mention: link.Mention{URL: src.url}, Written: src.url, NoRewrite: "it is not in a file"}}}), nil
 	}
 	doc, err := r.parse(src)
 	if errors.Is(err, ErrBinary) && src.found {
-		return File{}, errPassedOver
+		return nil, errPassedOver
 	} else if err != nil {
 		if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 			err = pathErr.Err
@@ -135,9 +151,25 @@ func (r *reader) read(src source) (File, error) {
 		if name == StdinName {
 			name = "standard input"
 		}
-		return File{Name: src.path}, fmt.Errorf("%s: %w", name, err)
+		return only(File{Name: src.path}), fmt.Errorf("%s: %w", name, err)
 	}
-	return newFile(src.path, doc, r.resolver(src, doc)), nil
+	resolve := r.resolver(src, doc)
+	if r.Piece == 0 || len(doc.Refs) <= r.Piece {
+		return only(newFile(src.path, doc, resolve)), nil
+	}
+	if r.SortPieces {
+		slices.SortFunc(doc.Refs, func(a, b format.Ref) int { return cmp.Or(strings.Compare(a.URL, b.URL), a.Offset-b.Offset) })
+	}
+	return func(yield func(File) bool) {
+		for piece, rest := *doc, doc.Refs; len(rest) > 0; {
+			n := min(len(rest), r.Piece)
+			piece.Refs, rest = rest[:n], rest[n:]
+			file := newFile(src.path, &piece, resolve)
+			if file.More = len(rest) > 0; !yield(file) {
+				return
+			}
+		}
+	}, nil
 }
 
 func (r *reader) parse(src source) (*format.Doc, error) {

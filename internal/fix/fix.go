@@ -124,6 +124,8 @@ func (f *Fixer) repair(ctx context.Context, file *file, exclude func(string) boo
 		}
 		if _, fragment, has := strings.Cut(l.URL, "#"); has {
 			r.To = string(to) + "#" + fragment
+		} else if result.MovedFragment != "" {
+			r.To = string(to) + "#" + result.MovedFragment
 		} else {
 			r.To = string(to)
 		}

@@ -27,7 +27,7 @@ func TestMoved(t *testing.T) {
 	page := webtest.Article("Tides")
 	site := webtest.Site{
 		"/": page, "/new": page, "/login": page, "/blog/": page, "/docs/auth/keys": page,
-		"/old": moved("/new"), "/older": webtest.Redirect(308, "/old"),
+		"/old": moved("/new"), "/faq/tides": moved("/old#tides"), "/older": webtest.Redirect(308, "/old"),
 		"/for-now": webtest.Redirect(302, "/new"), "/then-for-now": moved("/for-now"),
 		"/blog/index.html": moved("/blog/"), "/auth/keys": moved("/docs/auth/keys"),
 		"/to-login": moved("/login"), "/auth/guide": moved("/login"), "/to-consent": moved("https://consent.b.test/ask"),
@@ -38,6 +38,7 @@ func TestMoved(t *testing.T) {
 	}
 	for _, c := range []struct{ cited, want, note string }{
 		{"a.test/old#part", "a.test/new#part", ""},
+		{"a.test/faq/tides", "a.test/new#tides", ""},
 		{"a.test/older", "a.test/new", ""},
 		{"a.test/then-for-now", "a.test/for-now", ""},
 		{"a.test/blog/index.html", "a.test/blog/", ""},

@@ -7,21 +7,17 @@ import (
 	"net/netip"
 	"regexp"
 	"slices"
-	"strings"
 	"sync"
 	"syscall"
 
 	"code.dny.dev/ssrf"
 
-	"github.com/holdfast/holdfast/crawl"
 	"github.com/holdfast/holdfast/link"
 )
 
 var (
 	secretParameter = regexp.MustCompile(`(?i)[?&;]([\w-]*(token|secret|signature|passw(or)?d|credential|sess(ion)?_?id|(api|access|auth|rl|resource)[-_]?key)|key|sig|auth|jwt|pwd)=[^&]`)
-	// privateName matches a name without a dot, and those that only a local network resolves.
-	privateName = regexp.MustCompile(`^[^.]*$|\.(local|localhost|localdomain|internal|intranet|private|corp|home|lan|arpa|onion)$`)
-	guardian    = ssrf.New()
+	guardian        = ssrf.New()
 )
 
 // hasSecret reports whether u seems to carry a key, a session or a signature.
@@ -29,27 +25,23 @@ func hasSecret(u link.URL) bool { return secretParameter.MatchString(u.RequestUR
 
 // confidential says why no third party may learn of u.
 func (f *Fixer) confidential(ctx context.Context, u link.URL) error {
-	host := strings.TrimSuffix(u.Host(), ".")
-	hasHeaders := func(rule crawl.Rule) bool {
-		suffix, wild := strings.CutPrefix(rule.Host, "*")
-		return len(rule.Header) > 0 && (link.PaceKey(rule.Host) == u.PaceKey() || wild && strings.HasSuffix(host, suffix))
-	}
 	switch {
 	case hasSecret(u):
 		return errors.New("it seems to hold a secret")
-	case slices.ContainsFunc(f.Options.Rules, hasHeaders):
+	case f.Options.HasSecretsFor(u):
 		return errors.New("its host has headers in the configuration")
-	case f.isPrivate(ctx, host):
+	case f.isPrivate(ctx, u):
 		return errors.New("its host is private")
 	}
 	return nil
 }
 
-func (f *Fixer) isPrivate(ctx context.Context, host string) bool {
+func (f *Fixer) isPrivate(ctx context.Context, u link.URL) bool {
+	host := u.Host()
 	if ip, err := netip.ParseAddr(host); err == nil {
 		return guardian.SafeAddr(ip.Unmap()) != nil
 	}
-	if private := privateName.MatchString(host); private || !f.Options.AllowPrivate {
+	if private := u.HasPrivateName(); private || !f.Options.AllowPrivate {
 		return private // without AllowPrivate, a name with a private address is skipped and never dead
 	}
 	// Some tunnels put every name in one reserved range, which then says nothing of a host.

@@ -47,6 +47,9 @@ type Job struct {
 	order   []settledKey
 }
 
+// piece is how many links of a long list are in hand at once.
+const piece = 50_000
+
 type settledKey struct{ url, target string }
 
 // Use gives the job the engine that From and Sites need.
@@ -93,6 +96,7 @@ func (j *Job) excludes(l extract.Link) bool { return j.Exclude != nil && j.Exclu
 
 // Mentions yields the job's links, less those that are excluded.
 func (j *Job) Mentions(ctx context.Context) iter.Seq[link.Mention] {
+	j.Extract.Piece = piece
 	return func(yield func(link.Mention) bool) {
 		for file := range j.files(ctx) {
 			for _, l := range j.counted(file) {
@@ -114,14 +118,26 @@ type Pass func(context.Context, iter.Seq[link.Mention], crawl.Report) error
 // Run reports on every link of the job. If set, saw gets each file first.
 func (j *Job) Run(ctx context.Context, store *cache.Store, pass Pass, saw func(extract.File), report crawl.Report) error {
 	j.settled = map[settledKey]*link.Result{}
+	// In the order of their URLs, a million links touch each page of the index once.
+	if saw == nil {
+		j.Extract.Piece, j.Extract.SortPieces = piece, true
+	}
 	var saving errgroup.Group
 	mentions := func(yield func(link.Mention) bool) {
-		// The citations are saved while the requests go out, which need not wait for them.
 		var citations []fileCites
-		defer saving.Go(func() error { return j.saveCitations(ctx, store, citations) })
+		defer func() {
+			// The requests need not wait for the citations to be saved, unless both together would take much memory.
+			saving.Go(func() error { return j.saveCitations(ctx, store, citations) })
+			if j.found > piece {
+				saving.Wait()
+			}
+		}()
+		var cites []cache.Cite
 		for file := range j.files(ctx) {
 			if file.Name != "" && file.Name != extract.StdinName {
-				citations = append(citations, citesOf(file))
+				if cites = appendCites(cites, file.Links); !file.More {
+					citations, cites = append(citations, fileCites{file.Name, cites}), nil
+				}
 			}
 			if file.Links = j.counted(file); saw != nil {
 				saw(file)
@@ -179,9 +195,9 @@ type fileCites struct {
 	cites []cache.Cite
 }
 
-func citesOf(file extract.File) fileCites {
-	cites := make([]cache.Cite, 0, len(file.Links))
-	for _, l := range file.Links {
+func appendCites(cites []cache.Cite, links []extract.Link) []cache.Cite {
+	cites = slices.Grow(cites, len(links))
+	for _, l := range links {
 		if l.Finding != nil {
 			continue
 		}
@@ -189,7 +205,7 @@ func citesOf(file extract.File) fileCites {
 			cites = append(cites, cache.Cite{URL: ref.URL, Line: l.Line})
 		}
 	}
-	return fileCites{file.Name, cites}
+	return cites
 }
 
 func (j *Job) saveCitations(ctx context.Context, store *cache.Store, files []fileCites) (err error) {
