@@ -53,9 +53,9 @@ type chain struct {
 
 // A hop is a URL that redirected.
 type hop struct {
-	url       link.URL
-	cookies   string
-	permanent bool
+	url                link.URL
+	cookies            string
+	permanent, private bool
 	// fragment is the one that the redirect named.
 	fragment string
 }
@@ -89,7 +89,7 @@ func (c *chain) follow(ctx context.Context) (*answer, error) {
 			return a, nil
 		}
 		a.close()
-		c.hops = append(c.hops, hop{url: c.at, cookies: cookies, permanent: next.Permanent})
+		c.hops = append(c.hops, hop{url: c.at, cookies: cookies, permanent: next.Permanent, private: a.call.private})
 		c.keepCookies(a.Header)
 		switch ref, err = c.at.Resolve(next.To); {
 		case errors.Is(err, link.ErrNotHTTP):
@@ -269,6 +269,7 @@ func (c *chain) from(i int, f link.Finding) link.Finding {
 	if i >= len(c.hops) {
 		return f
 	}
+	f.Private = f.Private || c.hops[i].private
 	if f.FinalURL == "" && c.at != c.hops[i].url {
 		f.FinalURL = c.at
 	}

@@ -197,6 +197,7 @@ func (r *run) ask(ctx context.Context, u link.URL, n need) loaded {
 	if l.Via == "" {
 		l.Via = link.ViaWeb
 	}
+	l.Private = l.Private || a != nil && a.call.private || err != nil && c.template.private
 	atEnd := l.Finding
 	l.Finding, l.refragmented = c.from(0, atEnd), c.refragmented()
 

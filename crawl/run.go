@@ -46,7 +46,7 @@ func URLs(urls ...string) iter.Seq[link.Mention] {
 
 const (
 	// maxUnderWay bounds the tasks that are in memory.
-	maxUnderWay = 8192
+	maxUnderWay = 4 * maxOpenHosts
 	// remembered is how many answers a run holds, so as not to ask twice. Past it the store has most of them.
 	remembered = 20_000
 	// maxDoubted is how many links may fail to connect before the run concludes that there is no network.

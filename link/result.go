@@ -32,6 +32,8 @@ type Finding struct {
 	MovedTo URL `json:"moved_to,omitempty"`
 	// MovedFragment is the fragment that those redirects named, which takes the place of the cited one.
 	MovedFragment string `json:"moved_fragment,omitempty"`
+	// Private says that it was learned with credentials, of something not known to be public.
+	Private bool `json:"private,omitempty"`
 	// Host is the host or API that held the link up, for [Throttled], [HostParked] and [OverBudget].
 	Host string `json:"host,omitempty"`
 }

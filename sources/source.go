@@ -98,8 +98,6 @@ type Answer struct {
 	Document []byte
 	// Partial says that Document is known to lack parts. It is kept, but is not a good capture.
 	Partial bool
-	// Private says that Document was only to be had with credentials.
-	Private bool
 	// Decline hands the link back, to be checked as an ordinary page.
 	Decline bool
 }

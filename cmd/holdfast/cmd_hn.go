@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"errors"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -12,7 +11,6 @@ import (
 	"github.com/holdfast/holdfast/crawl"
 	"github.com/holdfast/holdfast/internal/dataset"
 	"github.com/holdfast/holdfast/internal/report"
-	"github.com/holdfast/holdfast/link"
 	"github.com/holdfast/holdfast/sources/hackernews"
 )
 
@@ -107,29 +105,4 @@ func (o *hnOptions) run(ctx context.Context, a *app) error {
 		}
 		return err
 	})
-}
-
-// hostFlag takes hosts as people paste them, a whole URL too, and gives their pace keys.
-func hostFlag(take func(host string)) *parsed {
-	return &parsed{"", "host", func(text string) error {
-		if !strings.Contains(text, "://") {
-			text = "http://" + strings.TrimLeft(text, "*. ")
-		}
-		ref, err := link.Parse(text)
-		if err != nil || ref.User != nil || ref.URL.Path() != "/" || strings.Contains(ref.URL.Host(), ",") {
-			return errors.New("want one host's name, such as example.org")
-		}
-		take(ref.URL.PaceKey())
-		return nil
-	}}
-}
-
-// wordsFlag gathers words that commas separate.
-func wordsFlag[T ~string](words *[]T) *parsed {
-	return &parsed{"", "words", func(text string) error {
-		for word := range strings.SplitSeq(text, ",") {
-			*words = append(*words, T(strings.ToLower(strings.TrimSpace(word))))
-		}
-		return nil
-	}}
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/holdfast/holdfast/crawl"
 	"github.com/holdfast/holdfast/internal/config"
+	"github.com/holdfast/holdfast/link"
 )
 
 // A parsed is a flag's value that a function reads.
@@ -100,4 +101,29 @@ func addChoice[T ~string](cmd *cobra.Command, value *T, name, usage string, choi
 		return nil
 	}}, name, usage+": "+list)
 	cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp))
+}
+
+// hostFlag takes hosts as people paste them, a whole URL too, and gives their pace keys.
+func hostFlag(take func(host string)) *parsed {
+	return &parsed{"", "host", func(text string) error {
+		if !strings.Contains(text, "://") {
+			text = "http://" + strings.TrimLeft(text, "*. ")
+		}
+		ref, err := link.Parse(text)
+		if err != nil || ref.User != nil || ref.URL.Path() != "/" || strings.Contains(ref.URL.Host(), ",") {
+			return errors.New("want one host's name, such as example.org")
+		}
+		take(ref.URL.PaceKey())
+		return nil
+	}}
+}
+
+// wordsFlag gathers words that commas separate.
+func wordsFlag[T ~string](words *[]T) *parsed {
+	return &parsed{"", "words", func(text string) error {
+		for word := range strings.SplitSeq(text, ",") {
+			*words = append(*words, T(strings.ToLower(strings.TrimSpace(word))))
+		}
+		return nil
+	}}
 }

@@ -168,7 +168,9 @@ func (x *exporter) addDocument(index *itemIndex, c cache.Capture) error {
 			if err != nil {
 				return err
 			}
-			c.ArticleVerdict, c.ArticleEnd = article.Last.Verdict, article.Last.FinalURL
+			if !article.Last.Private || x.Filter.IncludePrivate {
+				c.ArticleVerdict, c.ArticleEnd = article.Last.Verdict, article.Last.FinalURL
+			}
 		}
 		encoded, err := json.Marshal(c)
 		if err = cmp.Or(err, index.add(it.ID, sighting{at, encoded})); err != nil {

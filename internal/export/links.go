@@ -55,9 +55,10 @@ func (x *exporter) linkRows(ctx context.Context, emit func(*linkRow) error) erro
 // A snapshot is the links as they were before the private ones were looked for,
 // so that a run which writes meanwhile cannot slip one in. It waits on disk.
 type snapshot struct {
-	file      *os.File
-	isPrivate func(...link.URL) bool
-	withheld  int
+	file           *os.File
+	isPrivate      func(...link.URL) bool
+	withheld       int
+	includePrivate bool
 }
 
 // takeLinks takes a snapshot of the links on the filter's hosts that are wanted.
@@ -67,7 +68,7 @@ func (x *exporter) takeLinks(ctx context.Context, wanted func(cache.Link) bool) 
 		return nil, err
 	}
 	os.Remove(file.Name()) // where that works on an open file, a kill leaves nothing behind
-	s, buffer := &snapshot{file: file}, bufio.NewWriter(file)
+	s, buffer := &snapshot{file: file, includePrivate: x.Filter.IncludePrivate}, bufio.NewWriter(file)
 	links := gob.NewEncoder(buffer)
 	err = each(ctx, x.pages.Store.Links(), func(l cache.Link) error {
 		if !x.Filter.Host(l.URL) || !wanted(l) {
@@ -104,7 +105,9 @@ func (s *snapshot) all(yield func(cache.Link, error) bool) {
 }
 
 func (s *snapshot) hides(l cache.Link) bool {
-	return s.isPrivate(l.URL, l.Last.FinalURL) || slices.ContainsFunc(l.History, func(c cache.Change) bool { return s.isPrivate(c.FinalURL, c.MovedTo) })
+	return l.Last.Private && !s.includePrivate || s.isPrivate(l.URL, l.Last.FinalURL) || slices.ContainsFunc(l.History, func(c cache.Change) bool {
+		return c.Private && !s.includePrivate || s.isPrivate(c.FinalURL, c.MovedTo)
+	})
 }
 
 func (s *snapshot) close() {

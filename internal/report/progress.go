@@ -28,7 +28,7 @@ func NewProgress(w io.Writer, width func() int) *Progress { return &Progress{w: 
 
 // Update shows now in place of what the line said before.
 func (p *Progress) Update(now link.Progress) {
-	line := number(now.Done) + "/" + plural(now.Total, "link")
+	line := number(now.Done) + "/" + number(now.Total) + " done"
 	if left := now.Left.Round(time.Second); left > 0 {
 		line += ", " + left.String() + " left"
 	}

@@ -69,7 +69,7 @@ func TestProgress(t *testing.T) {
 		out.Reset()
 	}
 	waiting := link.Progress{Done: 12, Total: 1300, Left: 92400 * time.Millisecond, WaitingFor: "example.org"}
-	const line = "12/1,300 links, 1m32s left, waiting for example.org"
+	const line = "12/1,300 done, 1m32s left, waiting for example.org"
 
 	p.Clear()
 	expect("")
@@ -78,10 +78,10 @@ func TestProgress(t *testing.T) {
 	p.Update(waiting)
 	expect("")
 	p.Update(link.Progress{Done: 1, Total: 2})
-	expect("\r1/2 links" + strings.Repeat(" ", len(line)-9))
+	expect("\r1/2 done" + strings.Repeat(" ", len(line)-8))
 	p.Clear()
-	expect("\r         \r")
+	expect("\r        \r")
 	width = 20
 	p.Update(waiting)
-	expect("\r12/1,300 links, ...")
+	expect("\r12/1,300 done, 1...")
 }
