@@ -157,7 +157,7 @@ func blogWeb(web *webtest.Web, day int, figure string) (urls []string) {
 
 // archiveBlog makes a run every so many days, the last of them some hours ago.
 func archiveBlog(t *testing.T, dir string, every int) {
-	began, figure := time.Now().Add(-blogDays*oneDay-5*time.Hour), swell()
+	began, figure := time.Now().Add(-5*time.Hour).Truncate(oneDay).Add(3*time.Hour-blogDays*oneDay), swell()
 	synctest.Test(t, func(t *testing.T) {
 		web := webtest.InMemory()
 		defer web.Close()

@@ -19,6 +19,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	cdpbrowser "github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/chromedp"
@@ -161,6 +162,15 @@ func TestBrowserWalksThePages(t *testing.T) {
 	b.do(chromedp.Focus(chromedp.CSS("#c4101 > summary")), chromedp.KeyEvent("\r"))
 	b.want(replyShows, "false")
 
+	downloads := t.TempDir()
+	_, err := chromedp.CallBrowser(b.ctx, cdpbrowser.SetDownloadBehavior, cdpbrowser.SetDownloadBehaviorParams{Behavior: "allow", DownloadPath: downloads})
+	check(t, err)
+	b.do(chromedp.Navigate(base+newest("/read", paperURL)), chromedp.Click(chromedp.CSS("[download]")))
+	eventually(t, "the file is downloaded", func() bool {
+		_, err := os.Stat(filepath.Join(downloads, "drag-on-blades.pdf"))
+		return err == nil
+	})
+
 	b.do(chromedp.EmulateViewport(340, 700))
 	for _, target := range blogPages() {
 		b.do(chromedp.Navigate(base + target))
@@ -184,7 +194,7 @@ func TestBrowserReplaysThePythonManual(t *testing.T) {
 	base := serve(t, dir)
 	b.do(chromedp.Navigate(base + newest("/replay", page)))
 	b.want(frame+".title", "hashlib")
-	// The first rule is three imports deep, and the second is the theme's own.
+	// The first rule comes through a chain of imports, and the second is the theme's own.
 	b.want("getComputedStyle("+frame+".querySelector('div.clearer')).clear", "both")
 	b.want("getComputedStyle("+frame+".body).marginLeft", "16px")
 	b.want("[..."+frame+".images].filter(i => !i.naturalWidth).length + ' broken'", "0 broken")
@@ -227,7 +237,7 @@ const hostileDrawing = `<svg xmlns="http://www.w3.org/2000/svg" width="40" heigh
 func TestBrowserSeesAHostilePageDoNothing(t *testing.T) {
 	b := newBrowser(t)
 	var connections atomic.Int64
-	outside := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {}))
+	outside := httptest.NewUnstartedServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
 	outside.Config.ConnState = func(net.Conn, http.ConnState) { connections.Add(1) }
 	outside.Start()
 	defer outside.Close()
@@ -292,7 +302,7 @@ func blogPages() map[string]string {
 	}
 }
 
-// TestScreenshots is for looking at the design, and makes docs/viewer.png.
+// TestScreenshots is for looking at the design, and is where docs/viewer.png comes from.
 func TestScreenshots(t *testing.T) {
 	if *screenshots == "" {
 		t.Skip("-screenshots names no folder")
@@ -319,7 +329,7 @@ func (b *browser) picture(name string) {
 			Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}})
 		check(b, err)
 		for _, width := range []int64{390, 1200} {
-			b.do(chromedp.EmulateViewport(width, 1120))
+			b.do(chromedp.EmulateViewport(width, 1220))
 			picture, err := chromedp.Run(b.ctx, chromedp.CaptureScreenshot())
 			check(b, err)
 			check(b, os.WriteFile(filepath.Join(*screenshots, fmt.Sprintf("%s-%d-%s.png", name, width, scheme)), picture, 0o644))

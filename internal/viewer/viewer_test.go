@@ -89,6 +89,25 @@ func TestThread(t *testing.T) {
 	get(t, v, page.attr("#c4102 a", "href"), http.StatusOK).has("main", "application/pdf")
 }
 
+func TestPageBesideADocument(t *testing.T) {
+	const u = "https://en.wikipedia.org/wiki/Kelp"
+	dir := t.TempDir()
+	write(t, dir, func(store *cache.Store) {
+		for day := 1; day <= 2; day++ {
+			record, err := store.KeepDocument(t.Context(), u, []byte(`{"title":"Kelp"}`), false)
+			check(t, err)
+			store.SaveCapture(cache.Capture{URL: u, At: may(day), RecordID: record.ID, Standing: cache.Good})
+			record = capture{url: "https://a.test/", kind: "text/html", body: htmlPage("Kelp", fmt.Sprint("edition", day)), at: may(day), asset: true}.keep(t, store)
+			store.SaveCapture(cache.Capture{URL: u, At: may(day).Add(time.Second), RecordID: record.ID, Standing: cache.Beside})
+		}
+		store.SaveCheck(cache.Link{URL: u}, cache.Check{At: may(1), Finding: link.Because(link.OK, "")})
+	})
+	v := open(t, dir)
+	get(t, v, address("/read", u, may(2)), http.StatusOK).has(".prose", "edition2")
+	get(t, v, "/links?q=edition2", http.StatusOK).has(".title", "Kelp")
+	get(t, v, newest("/diff", u), http.StatusOK).has("main", "edition1", "edition2").counts("[name=to] option", 2)
+}
+
 func TestStrangersTextStaysText(t *testing.T) {
 	const markup = `"><script>alert(1)</script><img src=x onerror=alert(1)>`
 	root := &hackernews.Thread{Item: hackernews.Item{ID: 1, Title: markup, By: markup, URL: "javascript:alert(1)"}}

@@ -4,10 +4,10 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/blevesearch/bleve/v2/analysis"
 	"github.com/blevesearch/bleve/v2/analysis/token/lowercase"
@@ -113,7 +113,7 @@ func (x *Index) Summaries(urls []link.URL, query string) (summaries []Summary) {
 	defer x.mu.RUnlock()
 	var err error
 	defer x.contain(&err)
-	summaries, pattern := make([]Summary, len(urls)), longestWord(query)
+	summaries, stem := make([]Summary, len(urls)), longestStem(query)
 	for i, u := range urls {
 		id, ok := x.view.ids[u]
 		if !ok {
@@ -126,30 +126,54 @@ func (x *Index) Summaries(urls []link.URL, query string) (summaries []Summary) {
 		doc.VisitFields(func(field index.Field) {
 			if field.Name() == titleField {
 				summaries[i].Title = string(field.Value())
-			} else if field.Name() == openingField && pattern != nil {
-				summaries[i].excerpt(field.Value(), pattern)
+			} else if field.Name() == openingField && stem != "" {
+				summaries[i].excerpt(field.Value(), stem)
 			}
 		})
 	}
 	return summaries
 }
 
-// longestWord matches the forms of the word that is likely to tell most. It is nil for a query with none.
-func longestWord(query string) *regexp.Regexp {
-	words := terms(query)
-	if len(words) == 0 {
-		return nil
+// longestStem returns the start of the word that is likely to tell most, or "" for a query with none.
+func longestStem(query string) (stem string) {
+	for _, term := range terms(query) {
+		if len(term) > len(stem) {
+			stem = term
+		}
 	}
-	stem := slices.MaxFunc(words, func(a, b string) int { return len(a) - len(b) })
 	if len(stem) > 3 {
-		stem = strings.TrimSuffix(stem, "i") // the stem of "story" is "stori"
+		return strings.TrimSuffix(stem, "i") // the stem of "story" is "stori"
 	}
-	return regexp.MustCompile(`(?i)` + regexp.QuoteMeta(clip(stem, 100)) + `[a-z]{0,20}`)
+	return stem
 }
 
-func (s *Summary) excerpt(text []byte, pattern *regexp.Regexp) {
+// findWord returns the span of the first word that starts with stem, or nil.
+func findWord(text []byte, stem string) []int {
+	lower := bytes.Map(func(r rune) rune {
+		if small := unicode.ToLower(r); utf8.RuneLen(small) == utf8.RuneLen(r) {
+			return small
+		}
+		return r // offsets must hold
+	}, text)
+	isLetter := func(i int) bool { return 0 <= i && i < len(lower) && 'a' <= lower[i] && lower[i] <= 'z' }
+	for end := 0; ; {
+		i := bytes.Index(lower[end:], []byte(stem))
+		if i < 0 {
+			return nil
+		}
+		start := end + i
+		for end = start + len(stem); isLetter(end); {
+			end++
+		}
+		if !isLetter(start - 1) {
+			return []int{start, end}
+		}
+	}
+}
+
+func (s *Summary) excerpt(text []byte, stem string) {
 	const before, after = 70, 110
-	at := pattern.FindIndex(text)
+	at := findWord(text, stem)
 	if at == nil {
 		return
 	}
