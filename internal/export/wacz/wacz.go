@@ -40,7 +40,7 @@ type Summary struct {
 }
 
 // Write writes the captures that filter picks to w, with their redirects and
-// assets. Bodies are streamed; memory holds a few hundred bytes for each record.
+// assets. Bodies are streamed; memory grows by one or two kilobytes for each record.
 // Damage that the store did not know of ends it with [cache.ErrDamaged].
 func Write(ctx context.Context, w io.Writer, pages saved.Pages, filter saved.Filter, software string) (Summary, error) {
 	chosen, err := choose(ctx, pages.Store, filter)
