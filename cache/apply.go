@@ -105,7 +105,7 @@ func (t *txn) applyEntry(e entry) error {
 	case e.Citation != nil:
 		return t.applyCitation(e.Citation)
 	case e.Run != nil:
-		t.put(runsBucket, timeKey(e.Run.Started), encode(e.Run))
+		t.put(runsBucket, e.Run.key(), encode(e.Run))
 	}
 	return nil
 }

@@ -17,20 +17,14 @@ type Cite struct {
 	Line int
 }
 
-// citesPerCommit bounds the memory that a file of a million links takes to record.
-const citesPerCommit = 20_000
-
 // SaveCitations records that file cites these URLs and no others. Only what
 // changed is written. It sorts cites.
 func (s *Store) SaveCitations(ctx context.Context, file string, cites []Cite) error {
 	slices.SortFunc(cites, func(a, b Cite) int { return cmp.Or(cmp.Compare(a.URL, b.URL), a.Line-b.Line) })
 	cites = slices.Compact(cites)
-	now, written := stamp(time.Now()), 0
+	now := stamp(time.Now())
 	save := func(u link.URL, at time.Time, lines []int) error {
-		g := s.commits.add(nil, entry{Citation: &citationEntry{u, file, citedLines{at, lines}}})
-		if written++; written%citesPerCommit == 0 {
-			return g.wait()
-		}
+		s.commits.add(nil, entry{Citation: &citationEntry{u, file, citedLines{at, lines}}})
 		return ctx.Err()
 	}
 	// next takes the lines of the first URL off cites.

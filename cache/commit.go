@@ -3,6 +3,7 @@ package cache
 import (
 	"bytes"
 	"fmt"
+	"io/fs"
 	"slices"
 	"sync"
 	"time"
@@ -109,8 +110,9 @@ func (c *committer) run() {
 		began := time.Now()
 		c.mu.Lock()
 		g := c.next
-		if !last {
-			c.next = &group{done: make(chan struct{})}
+		if c.next = (&group{done: make(chan struct{})}); last {
+			c.next.err = fs.ErrClosed
+			close(c.next.done)
 		}
 		g.err = c.err
 		c.mu.Unlock()

@@ -128,6 +128,7 @@ func createIndex(path string) error {
 	return os.Rename(draft, path)
 }
 
+// openBolt cannot let go of a file on whose free list bbolt panics, so repairing that takes a new process.
 func openBolt(path string, opts *bbolt.Options) (_ *database, err error) {
 	defer contain(&err, debug.SetPanicOnFault(true))
 	bolt, err := bbolt.Open(path, fileMode, opts)

@@ -2,6 +2,7 @@ package cache
 
 import (
 	"encoding/binary"
+	"hash/crc32"
 	"hash/fnv"
 	"slices"
 	"time"
@@ -145,6 +146,11 @@ type Run struct {
 	Started  time.Time            `json:"started"`
 	Ended    time.Time            `json:"ended"`
 	Verdicts map[link.Verdict]int `json:"verdicts"`
+}
+
+// key tells runs apart that began together, as shards do.
+func (r *Run) key() string {
+	return string(binary.BigEndian.AppendUint32([]byte(timeKey(r.Started)), crc32.ChecksumIEEE(encode(r))))
 }
 
 // timeKey sorts as the times do.

@@ -58,7 +58,7 @@ func (r *Reader) knows(e entry) (bool, error) {
 		cited, err := decode[citedLines](data)
 		return !e.Citation.At.After(cited.At), err
 	case e.Run != nil:
-		data, err := r.get(runsBucket, timeKey(e.Run.Started))
+		data, err := r.get(runsBucket, e.Run.key())
 		return data != nil, err
 	}
 	return true, nil

@@ -166,7 +166,6 @@ func TestTakedown(t *testing.T) {
 }
 
 func TestRunsThatStartTogetherAreBothKept(t *testing.T) {
-	t.Skip("the index keys a run by its start alone")
 	a, b := newShop(t), newShop(t)
 	a.write(func(w writer) { w.SaveRun(Run{Command: "archive", Started: night(1)}) })
 	b.write(func(w writer) { w.SaveRun(Run{Command: "crawl", Started: night(1)}) })

@@ -200,7 +200,6 @@ func TestOnlyOurSpoolFilesAreRemoved(t *testing.T) {
 }
 
 func TestAWriteAfterCloseFails(t *testing.T) {
-	t.Skip("the committer hands out its finished group, so that Sync reports success")
 	store := must(Open(newShop(t).dir, Options{}))
 	check(store.Close())
 	if store.SaveRun(Run{}); store.Sync() == nil {

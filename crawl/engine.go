@@ -137,10 +137,10 @@ func New(store *cache.Store, opts Options) *Engine {
 		MaxWait: opts.MaxWait, MaxInFlight: e.openHosts,
 		Load: func(key string) schedule.State {
 			// An unreadable index fails the run at its next read or commit.
-			state, _, _ := hostStates.Get(store.Reader, key)
+			state, _, _ := HostStates.Get(store.Reader, key)
 			return state
 		},
-		Save: func(key string, state schedule.State) { hostStates.Put(store, key, state) },
+		Save: func(key string, state schedule.State) { HostStates.Put(store, key, state) },
 	})
 	return e
 }

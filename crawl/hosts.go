@@ -11,8 +11,8 @@ import (
 	"github.com/holdfast/holdfast/link"
 )
 
-// hostStates holds what the scheduler remembers, by its key.
-const hostStates cache.Shelf[schedule.State] = "hosts"
+// HostStates holds what the scheduler remembers, by its key.
+const HostStates cache.Shelf[schedule.State] = "hosts"
 
 // A Host is what is known of one host's limits, or of one API's.
 type Host struct {
@@ -54,7 +54,7 @@ func Hosts(store *cache.Reader, opts Options) ([]Host, error) {
 			hosts[key] = Host{Name: key, Delay: pace.Delay, InFlight: pace.InFlight, Why: pace.Why, Slowed: crawlDelay > opts.Delay}
 		}
 	}
-	for note, err := range hostStates.All(store) {
+	for note, err := range HostStates.All(store) {
 		if err != nil {
 			return nil, err
 		}
@@ -91,12 +91,12 @@ func Hosts(store *cache.Reader, opts Options) ([]Host, error) {
 // Forget drops what the store knows of a host's limits and robots.txt, and reports whether it knew any.
 func Forget(store *cache.Store, host string) (known bool, err error) {
 	key := link.PaceKey(host)
-	for note, err := range hostStates.All(store.Reader) {
+	for note, err := range HostStates.All(store.Reader) {
 		if err != nil {
 			return false, err
 		}
 		if link.PaceKey(note.Key) == key {
-			hostStates.Delete(store, note.Key)
+			HostStates.Delete(store, note.Key)
 			known = true
 		}
 	}

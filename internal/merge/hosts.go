@@ -5,12 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/holdfast/holdfast/cache"
 	"github.com/holdfast/holdfast/crawl/schedule"
 )
-
-// hostStates is the shelf on which package crawl keeps them.
-const hostStates cache.Shelf[schedule.State] = "hosts"
 
 // stricter returns the state that keeps every wait of the two.
 func stricter(a, b schedule.State) schedule.State {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/holdfast/holdfast/cache"
 	"github.com/holdfast/holdfast/cache/warc"
+	"github.com/holdfast/holdfast/crawl"
 )
 
 // Sources are the things to merge, by kind.
@@ -109,5 +110,5 @@ func addIndex(ctx context.Context, m *cache.Merger, store *cache.Store, dir stri
 	if err := m.AddIndex(ctx, from); err != nil {
 		return err
 	}
-	return hostStates.Join(store, from, stricter)
+	return crawl.HostStates.Join(store, from, stricter)
 }
