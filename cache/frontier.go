@@ -208,7 +208,10 @@ func (f *Frontier) Finish(done *Task, found []*Task, limit int) (added []*Task, 
 		}
 		return queue.Delete(done.place)
 	}).wait()
-	return added, full, err
+	if err != nil {
+		return nil, false, err
+	}
+	return added, full, nil
 }
 
 // Keep forgets the tasks of every lane that has none waiting, so that the next

@@ -267,3 +267,45 @@ func TestDriftIsWarnedOfUntilAccepted(t *testing.T) {
 		night(essay("heron", "Home"), l.archive, true)
 	})
 }
+
+func TestAShortLinkToARottenPageIsDeadAndDisplacesNothing(t *testing.T) {
+	simulate(t, func(l *lab) {
+		const essay, short = "https://a.test/essay", "https://short.test/xyz"
+		site := webtest.Site{"/": webtest.Article("Home"), "/essay": webtest.Article("An essay"), "*": webtest.Redirect(301, "/")}
+		l.web.Handle("a.test", site)
+		l.web.Handle("short.test", webtest.Site{"/xyz": webtest.Redirect(301, essay)})
+		l.archive(short)
+		want := l.stored(essay)
+		delete(site, "/essay")
+		time.Sleep(day)
+		if l.archive(short).want(short, link.Dead, link.FrontPage); l.stored(essay) != want || want == "" {
+			l.Errorf("stored: %.80q", l.stored(essay))
+		}
+	})
+}
+
+func TestASuspectPageThatCannotBeProbedYetIsUnknown(t *testing.T) {
+	simulate(t, func(l *lab) {
+		l.opts.Rules = []crawl.Rule{{Host: "a.test", Robots: new(false), Budgets: []link.Budget{{Requests: 1, Per: time.Hour}}}}
+		l.web.Handle("a.test", titled("Page not found", "<h1>Page not found</h1><p>"+strings.Repeat("Try one of our other pages. ", 40)))
+		if l.archive("https://a.test/essay").want("https://a.test/essay", link.Unknown, link.OverBudget); l.stored("https://a.test/essay") != "" {
+			l.Error("it is a good capture")
+		}
+	})
+}
+
+func TestASecretGoesInTheClearOnlyWhereItWasCitedSo(t *testing.T) {
+	simulate(t, func(l *lab) {
+		l.opts.Rules = []crawl.Rule{{Host: "mine.test", Header: http.Header{"X-Token": {"secret"}}}}
+		l.web.Handle("mine.test", articles(nil))
+		l.web.Handle("other.test", webtest.Site{"/page": titled("Page", `<p>Text<img src="http://mine.test/p1">`), "/go": webtest.Redirect(302, "http://mine.test/p2")})
+		for _, r := range l.archive("https://other.test/page", "https://other.test/go").requests {
+			if r.Header.Get("X-Token") != "" {
+				l.Errorf("%s%s got the token", r.Host, r.URI)
+			}
+		}
+		if r := l.check("http://mine.test/p3").to("mine.test")[0]; r.Header.Get("X-Token") == "" {
+			l.Error("the cited link got no token")
+		}
+	})
+}

@@ -164,9 +164,7 @@ func (c *chain) addSecrets(request *call, cookies string) {
 	if request.api != nil {
 		maps.Copy(secrets, request.api.Header)
 	}
-	sameHost := c.at.Host() == c.start.Host()
-	// No redirect may bring a secret into the clear.
-	if secure := strings.HasPrefix(string(c.at), "https:"); secure || sameHost && strings.HasPrefix(string(c.start), "http:") {
+	if _, plain := c.engine.plain.Load(c.at.Origin()); plain || strings.HasPrefix(string(c.at), "https:") || c.at.IsLoopback() {
 		maps.Copy(secrets, c.engine.opts.ruleFor(c.at).Header)
 		if c.user != nil && c.at.Authority() == c.start.Authority() {
 			password, _ := c.user.Password()
@@ -180,6 +178,13 @@ func (c *chain) addSecrets(request *call, cookies string) {
 		secrets.Set("Cookie", strings.TrimPrefix(secrets.Get("Cookie")+"; "+cookies, "; "))
 	}
 	request.secrets = secrets
+}
+
+// noteCited takes in a URL that the user wrote.
+func (e *Engine) noteCited(ref link.Ref) {
+	if strings.HasPrefix(string(ref.URL), "http:") && (ref.User != nil || e.opts.HasSecretsFor(ref.URL)) {
+		e.plain.Store(ref.URL.Origin(), true)
+	}
 }
 
 // validated returns the record whose validators the current URL is asked with, if any.

@@ -17,7 +17,6 @@ import (
 
 	"github.com/holdfast/holdfast/cache"
 	"github.com/holdfast/holdfast/crawl/fetch"
-	"github.com/holdfast/holdfast/crawl/judge"
 	"github.com/holdfast/holdfast/crawl/schedule"
 	"github.com/holdfast/holdfast/link"
 	"github.com/holdfast/holdfast/sources"
@@ -109,11 +108,8 @@ type Engine struct {
 	parsing chan struct{}
 	// named holds the origins that the user named, which may so be private, with their credentials.
 	named sync.Map
-}
-
-type madeUp struct {
-	url    link.URL
-	answer *judge.Answer // nil if the host could not be asked
+	// plain holds the http origins that the user wrote as such. No other gets a secret in the clear.
+	plain sync.Map
 }
 
 // New returns an engine that remembers in store. The caller must call [Engine.Close].

@@ -88,7 +88,7 @@ func (e *Engine) exchange(ctx context.Context, c *call) (*answer, error) {
 		case !sent && failure != nil && refusals > 0 && failure.Reason != link.OutOfTime:
 			last.close()
 			return nil, throttled(failure.Host, refusedWith, failure.Detail)
-		case !sent && failure != nil && retries > 0:
+		case !sent && failure != nil && (last != nil || lastErr != nil && retries > 0):
 			return last, lastErr
 		}
 		last.close()
@@ -104,8 +104,8 @@ func (e *Engine) exchange(ctx context.Context, c *call) (*answer, error) {
 			a.close()
 			last, refusedWith, c.refusedBefore = nil, a.Status, true
 			if refusals++; refusals == maxRefusals {
-				key, _ := e.opts.pace(c.url, c.route, 0)
-				return nil, throttled(key, a.Status, fmt.Sprintf("it answered %d, %d times", a.Status, refusals))
+				// It is this address that is refused, so no host is named.
+				return nil, throttled("", a.Status, fmt.Sprintf("it answered %d, %d times", a.Status, refusals))
 			}
 			continue
 		}
@@ -237,7 +237,9 @@ func inspect(c *call, response *fetch.Response) *answer {
 	if a.wall, walled = judge.Wall(&a.Answer); walled {
 		return a
 	}
-	a.signal = limits.Read(a.Status, a.Header, a.Body, time.Now())
+	if a.signal = limits.Read(a.Status, a.Header, a.Body, time.Now()); !a.signal.Refused && a.Status < 500 {
+		a.signal.Wait = 0 // on a page that was served, Retry-After is about that page
+	}
 	if c.api != nil && c.api.Throttle != nil {
 		body, _ := response.Decoded(maxAPIBody)
 		throttle := c.api.Throttle(&sources.Response{URL: c.url, Status: a.Status, Header: a.Header, Body: body})

@@ -7,6 +7,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -99,6 +100,7 @@ func (e *Engine) Allow(cited string) error {
 	ref, err := parseNamed(cited)
 	if err == nil {
 		e.named.Store(ref.URL.Origin(), ref.User)
+		e.noteCited(ref)
 	}
 	return err
 }
@@ -135,6 +137,9 @@ func (r *run) follow(s Scope, name string) (err error) {
 	if err := r.drain(); err != nil {
 		return err
 	}
+	if err := r.reportTraps(); err != nil {
+		return err
+	}
 	if r.scope.full.Load() {
 		r.note(fmt.Sprintf("stopped following links at %d pages", s.MaxPages))
 	}
@@ -162,13 +167,13 @@ func (r *run) survey(seeds []link.URL) (sitemaps []*cache.Task) {
 		room <- struct{}{}
 		surveys.Go(func() {
 			defer func() { <-room }()
-			folders, maps := r.foldersOf(seed), r.sitemapsOf(seed)
+			folders, listed := r.foldersOf(seed), r.sitemapsOf(seed)
 			mu.Lock()
 			defer mu.Unlock()
 			for _, folder := range folders {
 				r.scope.folders[site(folder)] = append(r.scope.folders[site(folder)], folder.Path())
 			}
-			sitemaps = append(sitemaps, maps...)
+			sitemaps = append(sitemaps, listed...)
 		})
 	}
 	surveys.Wait()
@@ -184,7 +189,13 @@ func (r *run) foldersOf(seed link.URL) []link.URL {
 	}
 	final := seed
 	if r.reader != nil || path != folder && !strings.Contains(path[len(folder):], ".") {
-		final = cmp.Or(r.load(r.ctx, seed, need{maxAge: r.opts.MaxAge.Captures, room: r.newRoom()}).FinalURL, seed)
+		l := r.load(r.ctx, seed, need{maxAge: r.opts.MaxAge.Captures, room: r.newRoom()})
+		if !l.Verdict.Works() {
+			// A passing fault must not widen the crawl to the folder above.
+			newest, _, _ := r.store.Newest(seed, cache.Good, time.Time{})
+			l.FinalURL = cmp.Or(newest.FinalURL, l.FinalURL)
+		}
+		final = cmp.Or(l.FinalURL, seed)
 	}
 	if path != folder && strings.HasPrefix(final.Path(), path+"/") {
 		folder = path + "/"
@@ -266,9 +277,8 @@ func (v *visit) discover(c Content, page *document.Page) {
 			task.Mentions = nil
 		}
 		if !s.FollowTraps && !lists {
-			var trap *trap
-			if task.Streak, trap = s.traps.judge(u, family, v.task.Streak); trap != nil {
-				v.trapped(task, trap)
+			var trapped bool
+			if task.Streak, trapped = s.traps.judge(task.Mentions[0].Citation, u, family, v.task.Streak); trapped {
 				continue
 			}
 		}
@@ -276,15 +286,21 @@ func (v *visit) discover(c Content, page *document.Page) {
 	}
 }
 
-// trapped reports the first link into a trap, and no others.
-func (v *visit) trapped(task *cache.Task, t *trap) {
-	if !t.first {
-		return
+// reportTraps names each trap, and reports the first link into it unless some other way led there.
+func (r *run) reportTraps() error {
+	for _, name := range slices.Sorted(maps.Keys(r.scope.traps.entrances)) {
+		r.note("crawl trap: " + name)
+		entrance := r.scope.traps.entrances[name]
+		unseen, err := r.frontier.Unseen([]link.URL{link.URL(entrance.URL)})
+		if err != nil {
+			return err
+		}
+		if len(unseen) > 0 {
+			r.report([]link.Result{{URL: entrance.URL, Finding: link.Because(link.Trap, name),
+				CheckedAt: time.Now().UTC().Truncate(time.Second), Cited: []link.Citation{entrance.Citation}}})
+		}
 	}
-	v.run.note("crawl trap: " + t.name)
-	result := link.Result{URL: task.Key, Finding: link.Because(link.Trap, t.name),
-		CheckedAt: time.Now().UTC().Truncate(time.Second), Cited: []link.Citation{task.Mentions[0].Citation}}
-	v.run.report([]link.Result{result})
+	return r.err
 }
 
 // followStored follows the links of a page's last good capture, so that one

@@ -199,11 +199,11 @@ func TestTraps(t *testing.T) {
 func TestLongHonestSeriesAreNoTraps(t *testing.T) {
 	simulate(t, func(l *lab) {
 		l.opts.Delay = 0
-		site := webtest.Site{"/": linking("home", "/chapter1", "/?page=1", "/1990/01/post-a")}
+		site := webtest.Site{"/": linking("home", "/chapter203001", "/?page=1", "/1990/01/post-a")}
 		for i := 1; i <= 100; i++ {
 			topic := "topic " + strings.Repeat("a", i)
 			month := time.Date(1990, time.Month(i), 1, 0, 0, 0, 0, time.UTC)
-			site[fmt.Sprint("/chapter", i)] = linking(fmt.Sprint("chapter ", i), fmt.Sprint("/chapter", min(i+1, 100)))
+			site[fmt.Sprint("/chapter", 203000+i)] = linking(fmt.Sprint("chapter ", i), fmt.Sprint("/chapter", 203000+min(i+1, 100)))
 			site[fmt.Sprint("/?page=", i)] = linking(topic, fmt.Sprint("/?page=", min(i+1, 100)))
 			site[month.Format("/2006/01/post-")+topic[6:]] = linking(topic, month.AddDate(0, 1, 0).Format("/2006/01/post-")+topic[6:]+"a")
 		}
@@ -239,5 +239,43 @@ func TestAWalkedSiteIsAskedForEachPageOnce(t *testing.T) {
 				l.Errorf("%s: %+v", url, result)
 			}
 		}
+	})
+}
+
+func TestAnAddressThatIsAlwaysRefusedDoesNotEndTheNights(t *testing.T) {
+	for lostNights, refusal := range []http.Handler{webtest.Status(503, "Retry-After", "2"), sorry} {
+		simulate(t, func(l *lab) {
+			l.web.Handle("a.test", webtest.Site{"/": linking("home", "/busy"), "/busy": refusal})
+			whole := 0
+			for range 5 {
+				whole += l.crawl(everything("https://a.test/")).asked("a.test", "/")
+				time.Sleep(day)
+			}
+			if whole != 5-lostNights {
+				l.Errorf("%d of 5 nights began at the seed", whole)
+			}
+		})
+	}
+}
+
+func TestAPageThatIsAlsoAFrameAgesAsAPage(t *testing.T) {
+	simulate(t, func(l *lab) {
+		site := webtest.Site{"/": titled("Home", `<p>See <a href=/demo>this</a>.<iframe src=/demo></iframe>`), "/demo": linking("a demo")}
+		l.web.Handle("a.test", site)
+		l.crawl(everything("https://a.test/"))
+		delete(site, "/demo")
+		time.Sleep(20 * day)
+		l.crawl(everything("https://a.test/")).want("https://a.test/demo", link.Dead, link.NotFound)
+	})
+}
+
+func TestAFailingSeedKeepsItsFolder(t *testing.T) {
+	simulate(t, func(l *lab) {
+		site := webtest.Site{"/docs": webtest.Redirect(301, "/docs/"), "/docs/": linking("docs", "one", "/shop/"), "/docs/one": linking("one")}
+		l.web.Handle("a.test", site)
+		l.crawl(everything("https://a.test/docs"))
+		time.Sleep(day)
+		site["/docs"] = webtest.Status(502)
+		l.crawl(everything("https://a.test/docs")).wantPages("a.test", "/docs", "/docs/one")
 	})
 }

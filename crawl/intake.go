@@ -55,6 +55,14 @@ func (r *run) intakeTask(mention link.Mention) (*cache.Task, error) {
 		key := fmt.Sprintf("%x", sha256.Sum256([]byte(mention.URL)))
 		return &cache.Task{Key: key, Lane: unaskedLane, Mentions: []link.Mention{mention}}, nil
 	}
+	r.noteCited(ref)
+	// To some sites' APIs, a fragment names a thing of its own.
+	if ref.Fragment != "" {
+		_, part := r.opts.Sources.Match(ref)
+		if _, whole := r.opts.Sources.Match(link.Ref{URL: ref.URL}); part.Key != whole.Key && part.Key != "" {
+			ref.URL = part.Key
+		}
+	}
 	task := r.newTask(ref.URL, mention)
 	if task == nil {
 		return nil, nil

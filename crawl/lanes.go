@@ -184,14 +184,20 @@ func (r *run) start(l *lane, task *cache.Task) {
 	l.underWay++
 	r.mu.Unlock()
 
-	// A source's tasks keep their turn to the end, which bounds them; a host's count against the run's bound.
-	t := &turn{key: l.key, leave: func() { r.release(l, 1, 0) }}
-	turnsAtEnd := 0
+	aside := false
+	t := &turn{key: l.key, leave: func() {
+		// With too many tasks aside already, this one keeps its turn, which holds up its own lane alone.
+		select {
+		case r.aside <- struct{}{}:
+			aside = true
+			r.release(l, 1, 0)
+		default:
+		}
+	}}
 	if l.batcher != nil {
+		// A source's task keeps its turn to the end, and only tells that it will bring no more keys.
 		l.batcher.expect(1)
-		t.leave, turnsAtEnd = func() { l.batcher.expect(-1) }, 1
-	} else {
-		r.underWay <- struct{}{}
+		t.leave = func() { l.batcher.expect(-1) }
 	}
 	work := func() {
 		ctx := context.WithValue(r.ctx, turnKey{}, t)
@@ -200,10 +206,12 @@ func (r *run) start(l *lane, task *cache.Task) {
 		}
 		stepAside(ctx)
 		r.conclude(v)
-		if l.batcher == nil {
-			<-r.underWay
+		if aside {
+			<-r.aside
+			r.release(l, 0, 1)
+		} else {
+			r.release(l, 1, 1)
 		}
-		r.release(l, turnsAtEnd, 1)
 	}
 	if r.ctx.Err() != nil {
 		work() // nothing is left to wait for

@@ -2,20 +2,18 @@ package crawl
 
 import (
 	"bytes"
+	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"net/http"
 	"net/url"
 	"strconv"
-	"strings"
 	"sync/atomic"
 	"time"
 
 	"github.com/holdfast/holdfast/cache"
 	"github.com/holdfast/holdfast/cache/warc"
 	"github.com/holdfast/holdfast/crawl/fetch"
-	"github.com/holdfast/holdfast/crawl/judge"
 	"github.com/holdfast/holdfast/internal/document"
 	"github.com/holdfast/holdfast/link"
 	"github.com/holdfast/holdfast/sources"
@@ -98,6 +96,11 @@ func (r *run) load(ctx context.Context, u link.URL, n need) loaded {
 	}
 	stepAside(ctx)
 	l := pending.wait()
+	if l.kept != nil && !r.fresh(u, l.at, n.maxAge) {
+		// It was taken as an asset, for which an older capture will do.
+		r.loads.forget(loadKey{u, n.beside})
+		return r.load(ctx, u, n)
+	}
 	if l.kept != nil && n.read != nil {
 		// A revisit can be read only once its original is indexed.
 		if err := errors.Join(r.store.Sync(), r.readStored(*l.kept, n)); err != nil {
@@ -149,7 +152,7 @@ func (r *run) readStored(record cache.Record, n need) error {
 
 // ask follows u to its page or its source, judges the answer and, in a run that keeps pages, saves the capture.
 func (r *run) ask(ctx context.Context, u link.URL, n need) loaded {
-	l := loaded{at: time.Now()}
+	var l loaded
 	var record *cache.Record
 	c := &chain{engine: r.Engine, start: u, user: r.userFor(u), maxHops: maxHops, keep: r.keep, conditional: n.standing(),
 		template: call{whole: r.keep || n.read != nil, limit: r.limit(n), refusedBefore: n.refusedBefore}}
@@ -185,7 +188,7 @@ func (r *run) ask(ctx context.Context, u link.URL, n need) loaded {
 	case err != nil:
 		l.Finding = r.finding(err)
 	case a != nil:
-		l.Finding, record = r.judge(ctx, u, a), c.record
+		l.Finding, l.at, record = r.judgeChain(ctx, c, a), a.response.Began, c.record
 		if l.Verdict.Works() {
 			if l.warning, err = r.readAnswer(c, a, n); errors.Is(err, cache.ErrDamaged) {
 				return r.ask(ctx, u, n) // now that it is marked, with no validators
@@ -194,8 +197,8 @@ func (r *run) ask(ctx context.Context, u link.URL, n need) loaded {
 			}
 		}
 	}
-	if l.Via == "" {
-		l.Via = link.ViaWeb
+	if l.Via = cmp.Or(l.Via, link.ViaWeb); l.at.IsZero() {
+		l.at = time.Now()
 	}
 	l.Private = l.Private || a != nil && a.call.private || err != nil && c.template.private
 	atEnd := l.Finding
@@ -288,43 +291,4 @@ func (r *run) readAnswer(c *chain, a *answer, n need) (warning link.Warning, _ e
 	}
 	n.read(Content{c.at, a.Header.Get("Content-Type"), body, whole, warc.Digest(response.Body.Sum())})
 	return warning, nil
-}
-
-// judge gives the verdict on a chain's last answer. A suspect page is compared with a made-up one.
-func (r *run) judge(ctx context.Context, cited link.URL, a *answer) link.Finding {
-	if a.Status/100 == 2 && a.wall == "" && a.brokeOff() && mayParse(a.Header) && len(bytes.TrimSpace(a.Body)) == 0 {
-		f := link.Because(link.Reset, "the body never came")
-		if a.response.Cut == fetch.CutTime {
-			f = link.Because(link.Timeout, f.Detail)
-		}
-		f.Status = a.Status
-		return f
-	}
-	f, suspect := judge.Judge(cited, &a.Answer)
-	if !suspect {
-		return f
-	}
-	probe := r.probes.do(cited.Origin(), func() madeUp { return r.askMadeUp(ctx, cited) })
-	if ctx.Err() != nil {
-		return r.finding(ctx.Err())
-	}
-	if probe.answer == nil {
-		return f
-	}
-	return judge.Compare(cited, &a.Answer, probe.url, probe.answer)
-}
-
-func (r *run) askMadeUp(ctx context.Context, like link.URL) madeUp {
-	u := link.URL(like.Origin() + "/" + strings.ToLower(rand.Text()))
-	c := &chain{engine: r.Engine, start: u, maxHops: maxHops, template: call{limit: func(int, http.Header) int64 { return glance }}}
-	c.divert = func(ref link.Ref) bool {
-		source, _ := r.opts.Sources.Match(ref)
-		return source != nil
-	}
-	a, _ := c.follow(ctx)
-	if a == nil {
-		return madeUp{}
-	}
-	defer a.close()
-	return madeUp{u, &judge.Answer{URL: a.URL, Status: a.Status, Page: a.Page}}
 }

@@ -420,3 +420,49 @@ func TestPaceHoldsInAnyWeb(t *testing.T) {
 		})
 	}
 }
+
+func TestAFaultAndThenAWaitPastTheDeadline(t *testing.T) {
+	simulate(t, func(l *lab) {
+		l.deadline = 20 * time.Second
+		l.web.Handle("a.test", webtest.Site{"/p": webtest.Sequence(webtest.Status(502), webtest.Status(503, "Retry-After", "30"))})
+		l.check("https://a.test/p").want("https://a.test/p", link.Unknown, link.OutOfTime)
+	})
+}
+
+func TestRetryAfterOnAServedPageParksNothing(t *testing.T) {
+	simulate(t, func(l *lab) {
+		l.web.Handle("a.test", articles(webtest.Site{"/image": webtest.Status(200, "Retry-After", "86400", "Content-Type", "image/png")}))
+		l.check("https://a.test/image")
+		l.check("https://a.test/p1").wantAlive("https://a.test/p1")
+	})
+}
+
+func TestATwinsLongDelayIsNotWaitedOut(t *testing.T) {
+	simulate(t, func(l *lab) {
+		l.web.Handle("www.a.test", articles(robotsTxt("User-agent: *\nCrawl-delay: 86400")))
+		l.web.Handle("a.test", articles(nil))
+		l.check(pages("www.a.test", 2)...).want("https://www.a.test/p1", link.Unknown, link.HostParked)
+		if o := l.check("https://a.test/p1"); o.took > l.opts.MaxWait {
+			l.Errorf("took %v", o.took)
+		}
+	})
+}
+
+func TestThousandsOfRedirectsToASlowHostStallNoOther(t *testing.T) {
+	simulate(t, func(l *lab) {
+		l.deadline, l.opts.Delay = 30*time.Second, 50*time.Millisecond
+		l.web.Handle("slow.test", articles(robotsTxt("User-agent: *\nCrawl-delay: 1")))
+		l.web.Handle("other.test", articles(nil))
+		urls := pages("other.test", 200)
+		for h := range 40 {
+			host := fmt.Sprintf("short%d.test", h)
+			l.web.Handle(host, webtest.Site{"/robots.txt": http.NotFoundHandler(), "*": webtest.Redirect(302, "https://slow.test/p1")})
+			for p := range 90 {
+				urls = append(urls, fmt.Sprintf("http://%s/%d", host, p))
+			}
+		}
+		if other := l.check(urls...).to("other.test"); len(other) != 200 || other[199].Start.Sub(other[0].Start) != 199*l.opts.Delay {
+			l.Errorf("the other host got %d requests in %v", len(other), other[len(other)-1].Start.Sub(other[0].Start))
+		}
+	})
+}

@@ -72,6 +72,7 @@ func (e *Engine) Probe(ctx context.Context, cited string, saw func(status int)) 
 	if err != nil {
 		return Diagnosis{}, err
 	}
+	e.noteCited(ref)
 	d := Diagnosis{URL: ref.URL, Host: ref.URL.PaceKey()}
 	e.proxy.probing.Store(true)
 	defer e.proxy.probing.Store(false)

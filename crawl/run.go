@@ -45,8 +45,8 @@ func URLs(urls ...string) iter.Seq[link.Mention] {
 }
 
 const (
-	// maxUnderWay bounds the tasks that are in memory.
-	maxUnderWay = 4 * maxOpenHosts
+	// maxAside bounds the tasks in memory besides those that hold a turn in their lane.
+	maxAside = 3 * maxOpenHosts
 	// remembered is how many answers a run holds, so as not to ask twice. Past it the store has most of them.
 	remembered = 20_000
 	// maxDoubted is how many links may fail to connect before the run concludes that there is no network.
@@ -74,7 +74,7 @@ type run struct {
 	assets   *memo[link.URL, asset]
 	resolved *memo[link.URL, resolved]
 	batchers sync.Map // by lane
-	underWay chan struct{}
+	aside    chan struct{}
 	work     sync.WaitGroup
 
 	mu          sync.Mutex
@@ -96,7 +96,7 @@ func (e *Engine) newRun(ctx context.Context, report Report) *run {
 		loads:    newMemo[loadKey, loaded](remembered / 4),
 		assets:   newMemo[link.URL, asset](remembered),
 		resolved: newMemo[link.URL, resolved](remembered),
-		underWay: make(chan struct{}, maxUnderWay),
+		aside:    make(chan struct{}, maxAside),
 		lanes:    map[string]*lane{},
 	}
 	r.ctx, r.abort = context.WithCancel(ctx)

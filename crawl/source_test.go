@@ -165,3 +165,14 @@ func TestThePageIsKeptBesideTheDocument(t *testing.T) {
 		l.wantNowhereStored("header-secret", "query-secret")
 	})
 }
+
+func TestAFragmentThatNamesAnAnswerIsCheckedAsOne(t *testing.T) {
+	simulate(t, func(l *lab) {
+		l.web.Handle("api.stackexchange.com", webtest.Content("application/json", `{"items":[{"post_id":11,"post_type":"question"}],"has_more":false}`))
+		const question = "https://stackoverflow.com/questions/11/how"
+		o := l.check(question, question+"#22")
+		o.wantAlive(question)
+		o.want(question+"#22", link.Dead, link.Deleted)
+		o.wantRequests("api.stackexchange.com", 1)
+	})
+}

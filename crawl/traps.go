@@ -31,24 +31,22 @@ const (
 	rememberedTexts = 200_000
 )
 
-// A trap is a family of addresses without end.
-type trap struct {
-	name  string
-	first bool // it was not met before in this run
-}
-
 // traps tracks the families of a crawl.
 type traps struct {
 	mu     sync.Mutex
 	texts  map[uint64]bool
 	echoes map[string]int // by shape
-	named  map[string]bool
+	// entrances holds the first link into each trap, by the trap's name.
+	entrances map[string]link.Mention
 }
 
 var (
 	textSeed = maphash.MakeSeed()
-	// A date is a year and a month, or a parameter named for a part of one.
-	datePattern = regexp.MustCompile(`(?i)(^|\D)((?:19|2\d)\d\d)([-/_.]\d\d?(\D|$)|(0[1-9]|1[0-2])([0-3]\d)?(\D|$))|[?&](?:year|yr|y)=(\d{4})(&|$)|[?&](month|week|day|date)=|calendar`)
+	// A date is a year and a month, or a parameter named for a part of one. Digits
+	// alone may as well be an id, so they count only as a whole day of this century or the last.
+	datePattern = regexp.MustCompile(`(?i)(?:^|\D)((?:19|2\d)\d\d)[-/_.]\d\d?(?:\D|$)|[?&](?:year|yr|y)=(\d{4})(?:&|$)|` +
+		`[?&](?:month|week|day|date)=|calendar|\D(?:19|20)\d\d(?:0[1-9]|1[0-2])[0-3]\d(?:\D|$)`)
+	sessionPattern = regexp.MustCompile(`(?i)[?&;](\w*sess\w*|sid|s|token|nonce|rand\w*|cb|_)=[\w-]{12}`)
 )
 
 // shapeOf replaces what varies within a family: numbers, tokens and the query's values.
@@ -57,8 +55,11 @@ func shapeOf(u link.URL) string {
 	shape.WriteString(site(u))
 	for _, segment := range strings.Split(u.Path(), "/")[1:] {
 		shape.WriteByte('/')
-		if name, _, session := strings.Cut(segment, ";"); session || isToken(segment) {
-			shape.WriteString(name[:len(name)*btoi(session)] + "*")
+		if name, _, session := strings.Cut(segment, ";"); session {
+			shape.WriteString(name + ";*")
+			continue
+		} else if isToken(segment) {
+			shape.WriteByte('*')
 			continue
 		}
 		for i, b := range []byte(segment) {
@@ -73,19 +74,15 @@ func shapeOf(u link.URL) string {
 		var names []string
 		for parameter := range strings.SplitSeq(query, "&") {
 			name, _, named := strings.Cut(parameter, "=")
-			names = append(names, name[:len(name)*btoi(named)]+"=*")
+			if !named {
+				name = ""
+			}
+			names = append(names, name+"=*")
 		}
 		slices.Sort(names)
 		shape.WriteString("?" + strings.Join(names, "&"))
 	}
 	return shape.String()
-}
-
-func btoi(b bool) int {
-	if b {
-		return 1
-	}
-	return 0
 }
 
 func isDigit(b byte) bool { return '0' <= b && b <= '9' }
@@ -137,8 +134,8 @@ func (t *traps) notePage(u link.URL, c Content, page *document.Page) string {
 
 func isSeparator(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
 
-// judge returns u's streak, given the shape and streak of the page that links to it, and the trap that u is in, if any.
-func (t *traps) judge(u link.URL, fromShape string, fromStreak int) (streak int, _ *trap) {
+// judge returns u's streak, given the shape and streak of the page that links to it, and whether u is in a trap.
+func (t *traps) judge(from link.Citation, u link.URL, fromShape string, fromStreak int) (streak int, trapped bool) {
 	shape := shapeOf(u)
 	if shape == fromShape {
 		streak = fromStreak + 1
@@ -146,15 +143,13 @@ func (t *traps) judge(u link.URL, fromShape string, fromStreak int) (streak int,
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	name := trapName(u, shape, streak, t.echoes[shape])
-	if name == "" {
-		return streak, nil
+	if _, met := t.entrances[name]; name != "" && !met {
+		if t.entrances == nil {
+			t.entrances = map[string]link.Mention{}
+		}
+		t.entrances[name] = link.Mention{URL: string(u), Citation: from}
 	}
-	if t.named == nil {
-		t.named = map[string]bool{}
-	}
-	first := !t.named[name]
-	t.named[name] = true
-	return streak, &trap{name, first}
+	return streak, name != ""
 }
 
 func trapName(u link.URL, shape string, streak, echoes int) string {
@@ -163,30 +158,24 @@ func trapName(u link.URL, shape string, streak, echoes int) string {
 	switch {
 	case len(segments) > maxPathDepth || mostRepeated(segments) > maxRepeats:
 		return "ever deeper paths under " + site(u) + "/" + segments[0]
-	case hasQuery && mostRepeated(strings.Split(query, "&")) > maxRepeats && streak == 0 && len(query) > 0:
+	case hasQuery && mostRepeated(strings.Split(query, "&")) > maxRepeats:
 		return "an ever longer query at " + site(u) + u.Path()
 	case streak == 0 && echoes < maxEchoes:
 		return ""
 	}
 	date := datePattern.FindStringSubmatch(u.RequestURI())
 	switch {
-	case date != nil && (streak > maxCalendarStreak || echoes >= maxEchoes || isFarOff(date[2]+date[8])):
+	case date != nil && (streak > maxCalendarStreak || echoes >= maxEchoes || streak > 2 && isFarOff(date[1]+date[2])):
 		return "a calendar at " + shape
 	case echoes >= maxEchoes:
 		return "the same page under ever new ids at " + shape
-	case streak > maxTokenStreak && slices.ContainsFunc(strings.FieldsFunc(u.RequestURI(), isDelimiter), isToken) && isSessionQuery(u):
+	case streak > maxTokenStreak && sessionPattern.MatchString(u.RequestURI()):
 		return "ever new session ids at " + shape
 	case hasQuery && streak > maxQueryStreak:
 		return fmt.Sprintf("over %d ids in a row at %s", maxQueryStreak, shape)
 	}
 	return ""
 }
-
-func isDelimiter(r rune) bool { return strings.ContainsRune("/?&=;", r) }
-
-var sessionPattern = regexp.MustCompile(`(?i)[?&;](\w*sess\w*|s?id|s|token|nonce|rand\w*|cb|_)=`)
-
-func isSessionQuery(u link.URL) bool { return sessionPattern.MatchString(u.RequestURI()) }
 
 func isFarOff(year string) bool {
 	n, _ := strconv.Atoi(year)

@@ -42,7 +42,7 @@ type visit struct {
 func (r *run) newVisit(task *cache.Task) *visit {
 	v := &visit{run: r, task: task}
 	if task.Lane == unaskedLane {
-		v.check = cache.Check{At: time.Now(), Finding: r.unaskable(task.Mentions[0].URL)}
+		v.check = cache.Check{At: time.Now(), Finding: cmp.Or(r.unaskable(task.Mentions[0].URL), link.Because(link.Malformed, "malformed credentials"))}
 		return v
 	}
 	v.url, v.fragments = link.URL(task.Key), fragmentsOf(task.Mentions)
@@ -249,8 +249,11 @@ func (v *visit) finish() {
 // comesAgain reports whether a crawl should take the task up when it resumes.
 func (v *visit) comesAgain() bool {
 	switch f := v.check.Finding; f.Reason {
-	case link.HostParked, link.OverBudget, link.Throttled:
+	case link.HostParked, link.OverBudget:
 		return f.Host == v.task.Lane
+	case link.Throttled:
+		// An address that is always refused would keep the crawl from ever finishing.
+		return f.Host == v.task.Lane && v.prior.Last.Reason != link.Throttled
 	case link.OtherShard, link.ProxyError:
 		return v.run.ctx.Err() != nil
 	default:

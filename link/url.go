@@ -93,13 +93,16 @@ func Unescape(s string) string {
 
 var credentials = regexp.MustCompile(`^(\s*(?i:https?):[/\\]*|[^/?#]*//)[^/?#]*@`)
 
+// A password with a "/", "?" or "#" in it reads as a bad port. The URL stays malformed without it.
+var brokenCredentials = regexp.MustCompile(`^([^/?#]*//)[^/?#:\[]*:\d*[^/?#\d].*@`)
+
 // Redact returns a URL as cited without its credentials. The user name goes
 // too, since that is where tokens are put.
 func Redact(raw string) string {
 	if !strings.Contains(raw, "@") {
 		return raw
 	}
-	return credentials.ReplaceAllString(raw, "$1")
+	return brokenCredentials.ReplaceAllString(credentials.ReplaceAllString(raw, "$1"), "$1***:***/@")
 }
 
 // Origin returns the scheme, host and port, as in "https://example.org:8443".

@@ -46,7 +46,7 @@ func TestCredentialsLeaveTheURL(t *testing.T) {
 	if got := Redact(raw); got != "https://example.org/a@b" {
 		t.Errorf("Redact = %q", got)
 	}
-	for _, sloppy := range []string{`https:ann:secret@example.org`, ` HTTP:\\ann:secret@example.org`, "ftp://ann:secret@example.org"} {
+	for _, sloppy := range []string{`https:ann:secret@example.org`, ` HTTP:\\ann:secret@example.org`, "ftp://ann:secret@example.org", "https://ann:top/secret@example.org/"} {
 		if got := Redact(sloppy); strings.Contains(got, "secret") {
 			t.Errorf("Redact = %q", got)
 		}

@@ -1,18 +1,14 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/holdfast/holdfast/internal/config"
-	"github.com/holdfast/holdfast/internal/extract"
 	"github.com/holdfast/holdfast/internal/gather"
 	"github.com/holdfast/holdfast/internal/gitref"
 	"github.com/holdfast/holdfast/link"
@@ -52,13 +48,10 @@ func (f *inputFlags) job(cmd *cobra.Command, a *app, inputs, exclude []string) (
 		f.failed = true
 		a.console.fail(err)
 	}}
-	job.Extract.Note = job.Note
+	job.Extract.Note, job.Extract.Stdin = job.Note, a.stdin
 	var err error
 	if job.Exclude, err = config.Patterns(exclude); err != nil {
 		return nil, fmt.Errorf("--exclude: %w", err)
-	}
-	if slices.Contains(inputs, extract.StdinName) {
-		job.Extract.Stdin = interruptible(cmd.Context(), a.stdin)
 	}
 	if f.base != "" {
 		ref, err := link.Parse(f.base)
@@ -98,15 +91,4 @@ func (f *inputFlags) outcome(job *gather.Job) error {
 		return errors.New("no link in any input; --allow-empty accepts that")
 	}
 	return nil
-}
-
-// interruptible lets a signal end the wait for standard input.
-func interruptible(ctx context.Context, r io.Reader) io.Reader {
-	out, in := io.Pipe()
-	go func() {
-		_, err := io.Copy(in, r)
-		in.CloseWithError(err)
-	}()
-	context.AfterFunc(ctx, func() { in.CloseWithError(context.Cause(ctx)) })
-	return out
 }

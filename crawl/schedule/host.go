@@ -105,8 +105,8 @@ func (h *host) readyAt(pace Pace, now time.Time, maxWait time.Duration) (time.Ti
 			func() string { return "its budget of " + budget.String() + " is spent" })
 	}
 	if !pace.Unspaced && !h.LastStart.IsZero() {
-		// Hosts that share a key may differ in their delay; the longer one holds.
-		gap := max(h.gap(pace, now), h.Delay)
+		// Hosts that share a key may differ in their delay; the last one's holds too, as far as that is worth waiting.
+		gap := max(h.gap(pace, now), min(h.Delay, maxWait))
 		// Only a delay that the host imposes can be too long to wait for.
 		imposed := pace.Lasting && pace.Delay > maxWait || h.published.Delay > maxWait
 		waitFor(h.LastStart.Add(gap), !imposed, link.HostParked,

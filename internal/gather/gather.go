@@ -6,6 +6,7 @@ package gather
 import (
 	"context"
 	"errors"
+	"io"
 	"io/fs"
 	"iter"
 	"os"
@@ -66,7 +67,11 @@ func (j *Job) files(ctx context.Context) iter.Seq[extract.File] {
 			j.found += len(file.Links)
 			return yield(file)
 		}
-		for file, err := range extract.Inputs(j.Inputs, j.Extract) {
+		opts := j.Extract
+		if opts.Stdin != nil && slices.Contains(j.Inputs, extract.StdinName) {
+			opts.Stdin = interruptible(ctx, opts.Stdin)
+		}
+		for file, err := range extract.Inputs(j.Inputs, opts) {
 			if !take(file, err) {
 				return
 			}
@@ -240,4 +245,15 @@ func (j *Job) forgetVanished(ctx context.Context, store *cache.Store) error {
 		}
 	}
 	return nil
+}
+
+// interruptible lets a signal or the deadline end the wait for standard input.
+func interruptible(ctx context.Context, r io.Reader) io.Reader {
+	out, in := io.Pipe()
+	go func() {
+		_, err := io.Copy(in, r)
+		in.CloseWithError(err)
+	}()
+	context.AfterFunc(ctx, func() { in.CloseWithError(context.Cause(ctx)) })
+	return out
 }

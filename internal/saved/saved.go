@@ -166,7 +166,7 @@ func (p Pages) Before(c cache.Copy) (cache.Copy, bool, error) {
 		}
 		if c.Record.Digest != digest {
 			older, err := p.Render(c.Record, Text)
-			if older != text || err != nil && !errors.Is(err, article.ErrNoText) {
+			if !errors.Is(err, article.ErrNoText) && (err != nil || older != text) {
 				return c, err == nil, err
 			}
 			digest = c.Record.Digest
