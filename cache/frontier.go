@@ -38,8 +38,8 @@ type Task struct {
 type Frontier struct {
 	store *Store
 	name  []byte
-	// size counts the tasks ever added. Only the committer touches it.
-	size int
+	// size and sitemaps count the tasks ever added. Only the committer touches them.
+	size, sitemaps int
 }
 
 // passing starts the name of a frontier that ends with its run.
@@ -179,8 +179,8 @@ func (f *Frontier) Unseen(urls []link.URL) ([]link.URL, error) {
 }
 
 // Finish takes done, which may be nil, off its queue and puts the unseen of found
-// at the end of theirs, in one transaction. The frontier grows to limit tasks at
-// most, unless that is 0. Finish returns what it added, once that is committed,
+// at the end of theirs, in one transaction. The frontier grows to limit pages and as
+// many sitemaps at most, unless that is 0. Finish returns what it added, once that is committed,
 // and whether the limit kept anything out.
 func (f *Frontier) Finish(done *Task, found []*Task, limit int) (added []*Task, full bool, err error) {
 	err = f.store.commits.add(func(t *txn) error {
@@ -189,8 +189,13 @@ func (f *Frontier) Finish(done *Task, found []*Task, limit int) (added []*Task, 
 			if tasks.Get([]byte(task.Key)) != nil {
 				continue
 			}
-			if full = limit > 0 && f.size >= limit; full {
-				break
+			count := &f.size
+			if task.Sitemap {
+				count = &f.sitemaps
+			}
+			if limit > 0 && *count >= limit {
+				full = true
+				continue
 			}
 			serial, err := queue.NextSequence()
 			if err != nil {
@@ -200,7 +205,7 @@ func (f *Frontier) Finish(done *Task, found []*Task, limit int) (added []*Task, 
 			if err := cmp.Or(tasks.Put([]byte(task.Key), encode(task)), queue.Put(task.place, nil)); err != nil {
 				return err
 			}
-			f.size++
+			*count++
 			added = append(added, task)
 		}
 		if done == nil {

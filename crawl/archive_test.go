@@ -309,3 +309,17 @@ func TestASecretGoesInTheClearOnlyWhereItWasCitedSo(t *testing.T) {
 		}
 	})
 }
+
+func TestAPageDoesNotPassForAFile(t *testing.T) {
+	simulate(t, func(l *lab) {
+		l.opts.MaxAge = crawl.MaxAge{}
+		site := webtest.Site{"/page": titled("Page", "<p>Text<img src=/i.png>"), "/i.png": image("one"), "/paper.pdf": webtest.Content("application/pdf", "%PDF")}
+		l.web.Handle("a.test", site)
+		l.archive("https://a.test/page", "https://a.test/paper.pdf")
+		site["/i.png"], site["/paper.pdf"] = webtest.Article("Home"), webtest.Article("Home")
+		paper := l.archive("https://a.test/page", "https://a.test/paper.pdf").results["https://a.test/paper.pdf"]
+		if got := l.stored("https://a.test/i.png"); got != "image one" || !slices.Contains(paper.Warnings, link.WarnDrifted) {
+			l.Errorf("the image is %.20q, and the paper has %v", got, paper.Warnings)
+		}
+	})
+}

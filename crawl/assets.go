@@ -97,7 +97,7 @@ func (v *visit) takeAssets(ctx context.Context, urls []link.URL, room *atomic.In
 func (r *run) takeAsset(ctx context.Context, u link.URL, room *atomic.Int64) asset {
 	a := asset{url: u, tooLarge: room.Load() <= 0}
 	if !a.tooLarge {
-		l := r.load(ctx, u, need{maxAge: r.opts.MaxAge.Assets, room: room, read: func(c Content) {
+		l := r.load(ctx, u, need{asset: true, maxAge: r.opts.MaxAge.Assets, room: room, read: func(c Content) {
 			page := document.Read(c.Type, c.Body, document.Assets)
 			a.children = page.Resolve(c.URL, page.Assets)
 		}})

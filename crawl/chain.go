@@ -42,9 +42,11 @@ type chain struct {
 	// divert, if set, is offered each URL first, and ends the chain by returning true.
 	divert func(link.Ref) bool
 
-	at   link.URL
-	hops []hop
-	jar  *cookiejar.Jar
+	// began is when the first request that was answered went out.
+	began time.Time
+	at    link.URL
+	hops  []hop
+	jar   *cookiejar.Jar
 	// record is where the last answer's content is in the store, if it is.
 	record *cache.Record
 	// unmodified says that the last answer was a 304, and stands for record.
@@ -77,6 +79,9 @@ func (c *chain) follow(ctx context.Context) (*answer, error) {
 		a, err := c.ask(ctx, cookies)
 		if err != nil {
 			return nil, err
+		}
+		if c.began.IsZero() {
+			c.began = a.response.Began
 		}
 		next, redirects := judge.Redirect(&a.Answer)
 		// A refresh is for browsers; robots.txt and APIs are not read by one.
@@ -228,8 +233,8 @@ func (c *chain) recordAnswer(ctx context.Context, a *answer, redirects bool) err
 			x.Sent.Del(name)
 		}
 	}
-	// These cookies are the ones that the next hop sends, or a session's.
-	if (redirects || x.Private) && x.Header["Set-Cookie"] != nil {
+	// These cookies are ones that we send, or a session's.
+	if (redirects || x.Private || a.call.secrets["Cookie"] != nil) && x.Header["Set-Cookie"] != nil {
 		x.Header = x.Header.Clone()
 		x.Header.Del("Set-Cookie")
 	}

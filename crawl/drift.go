@@ -13,6 +13,10 @@ func (v *visit) compare(baseline cache.Record, now Content) {
 		v.check.Drifted, v.check.Compared = false, ""
 		return
 	}
+	if document.KindOf(baseline.ContentType, nil) == document.Other {
+		v.check.Drifted, v.check.Compared = isPage(now.Type), "" // a file has given way to a page
+		return
+	}
 	const enough = 16
 	pair := baseline.Digest[max(len(baseline.Digest)-enough, 0):] + now.digest[max(len(now.digest)-enough, 0):]
 	if pair == v.check.Compared || !now.Whole {

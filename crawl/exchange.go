@@ -22,7 +22,7 @@ import (
 
 const (
 	// glance is how much of a page a verdict rests on.
-	glance = 256 << 10
+	glance = 1 << 20
 
 	maxRetries = 2
 	firstRetry = 500 * time.Millisecond
@@ -233,12 +233,12 @@ func inspect(c *call, response *fetch.Response) *answer {
 		start, _ = response.Decoded(glance)
 	}
 	a.Answer = summarise(c.url, response.Status, response.Header, start)
-	var walled bool
-	if a.wall, walled = judge.Wall(&a.Answer); walled {
-		return a
-	}
+	a.wall, _ = judge.Wall(&a.Answer)
 	if a.signal = limits.Read(a.Status, a.Header, a.Body, time.Now()); !a.signal.Refused && a.Status < 500 {
 		a.signal.Wait = 0 // on a page that was served, Retry-After is about that page
+	}
+	if a.signal.Wait == 0 && judge.RefusesByRote(a.wall) {
+		a.signal.Refused = false
 	}
 	if c.api != nil && c.api.Throttle != nil {
 		body, _ := response.Decoded(maxAPIBody)

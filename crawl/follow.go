@@ -180,29 +180,30 @@ func (r *run) survey(seeds []link.URL) (sitemaps []*cache.Task) {
 	return sitemaps
 }
 
-// foldersOf takes "/docs" for the folder "/docs/" if the server does. A site
-// that is walked is also followed to the host that it has moved to.
+// foldersOf takes "/docs" for the folder "/docs/" if the server does, and follows
+// a folder that has moved on its host. A walk follows it to another host too.
 func (r *run) foldersOf(seed link.URL) []link.URL {
 	path, folder := seed.Path(), seed.Folder()
 	if isSitemapName(seed) {
-		folder = "/"
+		return []link.URL{link.URL(seed.Origin() + "/")}
 	}
-	final := seed
-	if r.reader != nil || path != folder && !strings.Contains(path[len(folder):], ".") {
-		l := r.load(r.ctx, seed, need{maxAge: r.opts.MaxAge.Captures, room: r.newRoom()})
-		if !l.Verdict.Works() {
-			// A passing fault must not widen the crawl to the folder above.
-			newest, _, _ := r.store.Newest(seed, cache.Good, time.Time{})
-			l.FinalURL = cmp.Or(newest.FinalURL, l.FinalURL)
-		}
-		final = cmp.Or(l.FinalURL, seed)
+	l := r.load(r.ctx, seed, need{maxAge: r.opts.MaxAge.Captures, room: r.newRoom()})
+	if !l.Verdict.Works() {
+		// A passing fault must not change the scope.
+		newest, _, _ := r.store.Newest(seed, cache.Good, time.Time{})
+		l.FinalURL = newest.FinalURL
 	}
+	final := cmp.Or(l.FinalURL, seed)
 	if path != folder && strings.HasPrefix(final.Path(), path+"/") {
 		folder = path + "/"
 	}
 	folders := []link.URL{link.URL(seed.Origin() + folder)}
-	if r.reader != nil && site(final) != site(seed) {
+	switch sameSite := site(final) == site(seed); {
+	case sameSite && strings.HasPrefix(final.Path(), folder):
+	case sameSite && !strings.HasPrefix(folder, final.Folder()), !sameSite && r.reader != nil:
 		folders = append(folders, link.URL(final.Origin()+final.Folder()))
+	default:
+		r.note(fmt.Sprintf("%s leads to %s, which is outside its folder; give that address to follow its links", seed, final))
 	}
 	return folders
 }
@@ -257,7 +258,7 @@ func (v *visit) discover(c Content, page *document.Page) {
 	if s.Depth >= 0 && depth > s.Depth {
 		return
 	}
-	family := s.traps.notePage(v.url, c, page)
+	family := s.traps.notePage(v.url, v.task.Streak, c, page)
 	index := page.Kind == document.XML && slices.ContainsFunc(page.Links, func(ref document.Ref) bool { return ref.Sitemap })
 	urls, err := r.frontier.Unseen(slices.DeleteFunc(page.Resolve(c.URL, page.Links), func(u link.URL) bool {
 		return u == c.URL || !s.covers(u) && !(index && s.folders[site(u)] != nil)
@@ -307,7 +308,7 @@ func (r *run) reportTraps() error {
 // failing page does not hide all that lies behind it.
 func (v *visit) followStored() {
 	r := v.run
-	if r.scope == nil || !r.keep || v.check.Verdict != link.Unknown || v.comesAgain() {
+	if r.scope == nil || !r.keep || v.comesAgain() {
 		return
 	}
 	if newest, found, _ := r.store.Newest(v.url, cache.Good, time.Time{}); found {

@@ -58,6 +58,7 @@ func TestScope(t *testing.T) {
 		l.web.Handle("b.test", articles(nil))
 		l.web.Handle("a.test", webtest.Site{
 			"/docs":      webtest.Redirect(301, "/docs/"),
+			"/manual/":   webtest.Redirect(301, "/docs/"),
 			"/docs/":     linking("docs", "slow", "a#part", "/blog/", "https://b.test/docs/p1", "https://a.test:8443/docs/port"),
 			"/docs/slow": webtest.Slow(5*time.Second, linking("slow", "near")),
 			"/docs/a":    linking("a", "b"), "/docs/b": linking("b", "near"), "/docs/near": linking("near", "far"), "/docs/far": linking("far", "beyond"),
@@ -72,6 +73,7 @@ func TestScope(t *testing.T) {
 		all := []string{"/docs/", "/docs/slow", "/docs/a", "/docs/b", "/docs/near", "/docs/far", "/docs/beyond"}
 		run(func(*crawl.Scope) {}, all...)
 		run(func(s *crawl.Scope) { s.Seeds = []string{"https://a.test/docs"} }, append([]string{"/docs"}, all[1:]...)...)
+		run(func(s *crawl.Scope) { s.Seeds = []string{"https://a.test/manual/"} }, append([]string{"/manual/"}, all[1:]...)...)
 		run(func(s *crawl.Scope) { s.Depth = 0 }, all[:1]...)
 		run(func(s *crawl.Scope) { s.Depth = 3 }, all[:6]...) // "near" is found late by its shortest way
 		run(func(s *crawl.Scope) { s.MaxPages = 3 }, all[:3]...)
@@ -91,7 +93,7 @@ func TestSitemapsAreSeeds(t *testing.T) {
 			"/maps/sitemap.xml":  webtest.Content("application/xml", `<sitemapindex><sitemap><loc>https://a.test/maps/part1.xml.gz</loc></sitemap></sitemapindex>`),
 			"/maps/part1.xml.gz": webtest.Content("application/gzip", packed.String()),
 		}))
-		l.crawl(everything("https://a.test/")).wantPages("a.test", "/", "/p1")
+		l.crawl(crawl.Scope{Seeds: []string{"https://a.test/"}, Depth: -1, MaxPages: 2}).wantPages("a.test", "/", "/p1")
 		l.crawl(crawl.Scope{Seeds: []string{"https://a.test/maps/sitemap.xml"}}).wantPages("a.test", "/maps/sitemap.xml", "/maps/part1.xml.gz", "/p1")
 	})
 }
@@ -148,7 +150,7 @@ func TestAFailingPageHidesNothingBehindIt(t *testing.T) {
 		l.web.Handle("a.test", site)
 		l.crawl(everything("https://a.test/p0"))
 		time.Sleep(day)
-		site["/p1"] = webtest.Status(500)
+		site["/p1"], site["/p2"] = webtest.Status(500), webtest.Cut("<title>Page 2</title><p>Half")
 		if o := l.crawl(everything("https://a.test/p0")); o.count(link.OK) != 12 {
 			l.Errorf("%d pages are alive", o.count(link.OK))
 		}
@@ -171,8 +173,11 @@ func TestTraps(t *testing.T) {
 			id := number(r.URL.Query().Get("id"))
 			return "nothing for " + strconv.Itoa(id), []string{fmt.Sprint("?id=", 2*id), fmt.Sprint("?id=", 2*id+1)}
 		}},
-		"ever new session ids": {"/cart?sid=a1b2c3d4e5f60", 25, func(r *http.Request) (string, []string) {
-			return fmt.Sprint("cart at ", time.Now().UnixNano()), []string{fmt.Sprintf("?sid=%x", time.Now().UnixNano())}
+		"ever new session ids": {"/cart?sid=a1b2c3d4e5f60", 45, func(r *http.Request) (string, []string) {
+			return fmt.Sprint("cart at ", time.Now().UnixNano()), []string{fmt.Sprintf("/cart?sid=%x", time.Now().UnixNano()), fmt.Sprintf("/shop?sid=%x", time.Now().UnixNano())}
+		}},
+		"ever new ids at a.test/page/N": {"/page/1", 110, func(r *http.Request) (string, []string) {
+			return "nothing more", []string{strconv.Itoa(number(strings.TrimPrefix(r.URL.Path, "/page/")) + 1)}
 		}},
 		"an ever longer query": {"/find?a=1", 10, func(r *http.Request) (string, []string) {
 			return fmt.Sprint("hits ", len(r.RequestURI)), []string{r.RequestURI + "&a=1"}
@@ -199,16 +204,17 @@ func TestTraps(t *testing.T) {
 func TestLongHonestSeriesAreNoTraps(t *testing.T) {
 	simulate(t, func(l *lab) {
 		l.opts.Delay = 0
-		site := webtest.Site{"/": linking("home", "/chapter203001", "/?page=1", "/1990/01/post-a")}
+		site := webtest.Site{"/": linking("home", "/chapter203001", "/?page=1", "/photo?id=1", "/1990/01/post-a")}
 		for i := 1; i <= 100; i++ {
 			topic := "topic " + strings.Repeat("a", i)
 			month := time.Date(1990, time.Month(i), 1, 0, 0, 0, 0, time.UTC)
 			site[fmt.Sprint("/chapter", 203000+i)] = linking(fmt.Sprint("chapter ", i), fmt.Sprint("/chapter", 203000+min(i+1, 100)))
+			site[fmt.Sprint("/photo?id=", i)] = titled("Photo", fmt.Sprintf("<img src=/%d.jpg><a href=?id=%d>Next</a>", i, min(i+1, 100)))
 			site[fmt.Sprint("/?page=", i)] = linking(topic, fmt.Sprint("/?page=", min(i+1, 100)))
 			site[month.Format("/2006/01/post-")+topic[6:]] = linking(topic, month.AddDate(0, 1, 0).Format("/2006/01/post-")+topic[6:]+"a")
 		}
 		l.web.Handle("a.test", site)
-		if o := l.crawl(everything("https://a.test/")); o.count(link.OK) != 301 || len(l.notes) > 0 {
+		if o := l.crawl(everything("https://a.test/")); o.count(link.OK) != 401 || len(l.notes) > 0 {
 			l.Errorf("%d pages; notes: %q", o.count(link.OK), l.notes)
 		}
 	})
@@ -248,7 +254,9 @@ func TestAnAddressThatIsAlwaysRefusedDoesNotEndTheNights(t *testing.T) {
 			l.web.Handle("a.test", webtest.Site{"/": linking("home", "/busy"), "/busy": refusal})
 			whole := 0
 			for range 5 {
-				whole += l.crawl(everything("https://a.test/")).asked("a.test", "/")
+				if _, reported := l.crawl(everything("https://a.test/")).results["https://a.test/"]; reported {
+					whole++
+				}
 				time.Sleep(day)
 			}
 			if whole != 5-lostNights {

@@ -30,6 +30,8 @@ type need struct {
 	room *atomic.Int64
 	// beside loads the page even if a source answers for it.
 	beside bool
+	// asset marks a page's asset, and noPage one that was not a page before and so must not be now.
+	asset, noPage bool
 	// refusedBefore says that the URL was turned away when it was last asked.
 	refusedBefore bool
 }
@@ -123,6 +125,7 @@ func (r *run) capture(ctx context.Context, u link.URL, n need) loaded {
 		}
 		return l
 	}
+	n.noPage = n.asset && found && !isPage(newest.Record.ContentType)
 	l := r.ask(ctx, u, n)
 	switch {
 	case l.kept == nil:
@@ -135,6 +138,8 @@ func (r *run) capture(ctx context.Context, u link.URL, n need) loaded {
 	}
 	return l
 }
+
+func isPage(contentType string) bool { return document.KindOf(contentType, nil) == document.HTML }
 
 func (r *run) readStored(record cache.Record, n need) error {
 	if n.read == nil || record.Type == warc.Resource || !n.anyKind && !mayParse(http.Header{"Content-Type": {record.ContentType}}) {
@@ -188,7 +193,7 @@ func (r *run) ask(ctx context.Context, u link.URL, n need) loaded {
 	case err != nil:
 		l.Finding = r.finding(err)
 	case a != nil:
-		l.Finding, l.at, record = r.judgeChain(ctx, c, a), a.response.Began, c.record
+		l.Finding, record = r.judgeChain(ctx, c, a), c.record
 		if l.Verdict.Works() {
 			if l.warning, err = r.readAnswer(c, a, n); errors.Is(err, cache.ErrDamaged) {
 				return r.ask(ctx, u, n) // now that it is marked, with no validators
@@ -197,9 +202,7 @@ func (r *run) ask(ctx context.Context, u link.URL, n need) loaded {
 			}
 		}
 	}
-	if l.Via = cmp.Or(l.Via, link.ViaWeb); l.at.IsZero() {
-		l.at = time.Now()
-	}
+	l.Via, l.at = cmp.Or(l.Via, link.ViaWeb), cmp.Or(c.began, l.at, time.Now())
 	l.Private = l.Private || a != nil && a.call.private || err != nil && c.template.private
 	atEnd := l.Finding
 	l.Finding, l.refragmented = c.from(0, atEnd), c.refragmented()
@@ -210,8 +213,11 @@ func (r *run) ask(ctx context.Context, u link.URL, n need) loaded {
 	save := func(u link.URL, standing cache.Standing, f link.Finding) {
 		r.store.SaveCapture(cache.Capture{URL: u, At: l.at, RecordID: record.ID, Standing: standing, Finding: f})
 	}
-	if !l.Verdict.Works() || record.Truncated || l.warning == link.WarnTruncated || record.Status == http.StatusPartialContent {
-		save(u, cache.Bad, l.Finding)
+	whole := !record.Truncated && l.warning != link.WarnTruncated && record.Status != http.StatusPartialContent
+	if !l.Verdict.Works() || !whole || n.noPage && isPage(record.ContentType) {
+		if save(u, cache.Bad, l.Finding); l.key != "" && l.key != u {
+			save(l.key, cache.Bad, atEnd)
+		}
 		return l
 	}
 	l.kept = record

@@ -119,12 +119,14 @@ func TestARefusalWithNoWaitParksTheHost(t *testing.T) {
 	})
 }
 
-func TestAHostOnProbationThatIsSilentStaysParked(t *testing.T) {
-	simulate(t, func(l *lab) {
-		l.web.Handle("a.test", webtest.Site{"/robots.txt": http.NotFoundHandler(), "*": webtest.Sequence(sorry, webtest.Hang())})
-		l.check(pages("a.test", 5)...)
-		l.check(pages("a.test", 5)...).wantRequests("a.test", 1)
-	})
+func TestAHostOnProbationThatFailsStaysParked(t *testing.T) {
+	for _, failure := range []http.Handler{webtest.Hang(), webtest.Status(503)} {
+		simulate(t, func(l *lab) {
+			l.web.Handle("a.test", webtest.Site{"/robots.txt": http.NotFoundHandler(), "*": webtest.Sequence(sorry, failure)})
+			l.check(pages("a.test", 5)...)
+			l.check(pages("a.test", 5)...).wantRequests("a.test", 1)
+		})
+	}
 }
 
 func TestStatedWaits(t *testing.T) {
@@ -463,6 +465,24 @@ func TestThousandsOfRedirectsToASlowHostStallNoOther(t *testing.T) {
 		}
 		if other := l.check(urls...).to("other.test"); len(other) != 200 || other[199].Start.Sub(other[0].Start) != 199*l.opts.Delay {
 			l.Errorf("the other host got %d requests in %v", len(other), other[len(other)-1].Start.Sub(other[0].Start))
+		}
+	})
+}
+
+func TestAWallThatSaysWaitIsObeyed(t *testing.T) {
+	simulate(t, func(l *lab) {
+		l.web.Handle("a.test", webtest.Site{"/robots.txt": http.NotFoundHandler(), "*": webtest.Status(429, "Retry-After", "3600", "cf-mitigated", "challenge")})
+		l.check(pages("a.test", 5)...).wantRequests("a.test", 1)
+		l.check(pages("a.test", 5)...).wantRequests("a.test", 0)
+	})
+}
+
+func TestCrawlDelayHoldsForTheTwin(t *testing.T) {
+	simulate(t, func(l *lab) {
+		l.web.Handle("a.test", articles(robotsTxt("User-agent: *\nCrawl-delay: 2")))
+		l.web.Handle("www.a.test", articles(nil))
+		if gap := leastGap(l.check(append(pages("a.test", 2), pages("www.a.test", 4)...)...).to("a.test")); gap != 2*time.Second {
+			l.Errorf("gap %v", gap)
 		}
 	})
 }

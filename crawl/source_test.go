@@ -176,3 +176,25 @@ func TestAFragmentThatNamesAnAnswerIsCheckedAsOne(t *testing.T) {
 		o.wantRequests("api.stackexchange.com", 1)
 	})
 }
+
+func TestASilentFirebaseCostsOneTimeOut(t *testing.T) {
+	simulate(t, func(l *lab) {
+		l.hackerNews(hntest.Thread(100, 9)...)
+		l.web.Handle(hntest.FirebaseHost, webtest.Hang())
+		var urls []string
+		for id := range 10 {
+			urls = append(urls, item(100+id))
+		}
+		o := l.check(urls...)
+		if o.wantAlive(urls...); o.took > l.opts.Timeout+time.Second {
+			l.Errorf("took %v", o.took)
+		}
+	})
+}
+
+func TestAMastodonShellDoesNotStandInForItsAPI(t *testing.T) {
+	simulate(t, func(l *lab) {
+		l.web.Handle("toots.test", webtest.Site{"*": titled("App", "<script src=/app.js></script>"), "/api/v1/statuses/1": webtest.Status(503)})
+		l.check("https://toots.test/@ann/1").want("https://toots.test/@ann/1", link.Unknown, link.APIDown)
+	})
+}

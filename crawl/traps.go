@@ -1,6 +1,7 @@
 package crawl
 
 import (
+	"cmp"
 	"fmt"
 	"hash/maphash"
 	"regexp"
@@ -23,19 +24,23 @@ const (
 	maxRepeats = 4
 	// A streak is pages of one shape, each found on the last.
 	maxCalendarStreak = 36
-	maxTokenStreak    = 20
 	maxQueryStreak    = 1000
 	// maxEchoes is how many pages of one shape may, in a row, say nothing new.
 	maxEchoes = 20
+	// Numbered pages get more rope, since so many real ones are numbered.
+	maxNumberedEchoes = 100
+	// maxSessions is under how many session ids one address may be taken.
+	maxSessions = 20
 	// rememberedTexts bounds what is held to recognise an echo.
 	rememberedTexts = 200_000
 )
 
 // traps tracks the families of a crawl.
 type traps struct {
-	mu     sync.Mutex
-	texts  map[uint64]bool
-	echoes map[string]int // by shape
+	mu       sync.Mutex
+	texts    map[uint64]bool
+	echoes   map[string]int // by shape
+	sessions map[string]int // by address without its session id
 	// entrances holds the first link into each trap, by the trap's name.
 	entrances map[string]link.Mention
 }
@@ -46,7 +51,7 @@ var (
 	// alone may as well be an id, so they count only as a whole day of this century or the last.
 	datePattern = regexp.MustCompile(`(?i)(?:^|\D)((?:19|2\d)\d\d)[-/_.]\d\d?(?:\D|$)|[?&](?:year|yr|y)=(\d{4})(?:&|$)|` +
 		`[?&](?:month|week|day|date)=|calendar|\D(?:19|20)\d\d(?:0[1-9]|1[0-2])[0-3]\d(?:\D|$)`)
-	sessionPattern = regexp.MustCompile(`(?i)[?&;](\w*sess\w*|sid|s|token|nonce|rand\w*|cb|_)=[\w-]{12}`)
+	sessionPattern = regexp.MustCompile(`(?i)[?&;](\w*sess\w*=[\w-]+|(sid|token|nonce|rand\w*|cb|_)=[\w-]{8,}|s=[0-9a-f]{16,})`)
 )
 
 // shapeOf replaces what varies within a family: numbers, tokens and the query's values.
@@ -95,9 +100,9 @@ func isToken(s string) bool {
 }
 
 // notePage takes in a page's text, and returns its address's shape.
-func (t *traps) notePage(u link.URL, c Content, page *document.Page) string {
+func (t *traps) notePage(u link.URL, streak int, c Content, page *document.Page) string {
 	shape := shapeOf(u)
-	varies := strings.Contains(shape, "*") || datePattern.MatchString(u.RequestURI())
+	varies := streak > 0 || strings.Contains(shape, "*") || datePattern.MatchString(u.RequestURI())
 	if !varies || page.Kind != document.HTML {
 		return shape
 	}
@@ -111,11 +116,14 @@ func (t *traps) notePage(u link.URL, c Content, page *document.Page) string {
 			text.WriteString(word)
 		}
 	}
-	// Nor are links to more of the same; links to other things are.
+	// Nor are links to more of the same; links to other things are, and pictures.
 	for _, target := range page.Resolve(u, page.Links) {
 		if other := shapeOf(target); other != shape && !strings.Contains(other, "*") {
 			text.WriteString(string(target))
 		}
+	}
+	for _, asset := range page.Resolve(u, page.Assets) {
+		text.WriteString(sessionPattern.ReplaceAllString(string(asset), ""))
 	}
 
 	t.mu.Lock()
@@ -143,6 +151,9 @@ func (t *traps) judge(from link.Citation, u link.URL, fromShape string, fromStre
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	name := trapName(u, shape, streak, t.echoes[shape])
+	if u.Path() != u.RequestURI() || strings.Contains(shape, ";") {
+		name = cmp.Or(t.sessionTrap(u), name)
+	}
 	if _, met := t.entrances[name]; name != "" && !met {
 		if t.entrances == nil {
 			t.entrances = map[string]link.Mention{}
@@ -150,6 +161,21 @@ func (t *traps) judge(from link.Citation, u link.URL, fromShape string, fromStre
 		t.entrances[name] = link.Mention{URL: string(u), Citation: from}
 	}
 	return streak, name != ""
+}
+
+// sessionTrap counts the session ids under which one address is linked to.
+func (t *traps) sessionTrap(u link.URL) string {
+	address := sessionPattern.ReplaceAllString(string(u), "")
+	if address == string(u) {
+		return ""
+	}
+	if t.sessions == nil || len(t.sessions) >= rememberedTexts {
+		t.sessions = map[string]int{}
+	}
+	if t.sessions[address]++; t.sessions[address] <= maxSessions {
+		return ""
+	}
+	return "ever new session ids on " + site(u)
 }
 
 func trapName(u link.URL, shape string, streak, echoes int) string {
@@ -167,10 +193,8 @@ func trapName(u link.URL, shape string, streak, echoes int) string {
 	switch {
 	case date != nil && (streak > maxCalendarStreak || echoes >= maxEchoes || streak > 2 && isFarOff(date[1]+date[2])):
 		return "a calendar at " + shape
-	case echoes >= maxEchoes:
+	case echoes >= maxEchoes && strings.Contains(shape, "*"), echoes >= maxNumberedEchoes:
 		return "the same page under ever new ids at " + shape
-	case streak > maxTokenStreak && sessionPattern.MatchString(u.RequestURI()):
-		return "ever new session ids at " + shape
 	case hasQuery && streak > maxQueryStreak:
 		return fmt.Sprintf("over %d ids in a row at %s", maxQueryStreak, shape)
 	}

@@ -46,21 +46,38 @@ func (r *run) judge(ctx context.Context, cited link.URL, a *answer) link.Finding
 	if !suspect {
 		return f
 	}
-	probe := r.probes.do(cited.Origin(), func() madeUp { return r.askMadeUp(ctx, cited) })
-	var failure *link.Failure
-	if probe.err != nil && (!errors.As(probe.err, &failure) || failure.Reason.Unasked() || failure.Reason == link.Throttled) {
-		// The doubt can be settled later, and till then the page must not pass for good.
-		r.probes.forget(cited.Origin())
-		return r.finding(probe.err)
+	// A host is asked once, unless that settles nothing and the link is in a part of the site that may answer otherwise.
+	section := sectionOf(cited)
+	settled := f
+	for _, key := range []string{cited.Origin(), section} {
+		probe := r.probes.do(key, func() madeUp { return r.askMadeUp(ctx, section) })
+		var failure *link.Failure
+		if probe.err != nil && (!errors.As(probe.err, &failure) || failure.Reason.Unasked() || failure.Reason == link.Throttled) {
+			// The doubt can be settled later, and till then the page must not pass for good.
+			r.probes.forget(key)
+			return r.finding(probe.err)
+		}
+		if probe.answer != nil {
+			settled = judge.Compare(cited, &a.Answer, probe.url, probe.answer)
+		}
+		if settled.Verdict == link.Dead || sectionOf(probe.url) == section {
+			break
+		}
 	}
-	if probe.answer == nil {
-		return f
-	}
-	return judge.Compare(cited, &a.Answer, probe.url, probe.answer)
+	return settled
 }
 
-func (r *run) askMadeUp(ctx context.Context, like link.URL) madeUp {
-	u := link.URL(like.Origin() + "/" + strings.ToLower(rand.Text()))
+// sectionOf returns the top folder that u is in, as a URL.
+func sectionOf(u link.URL) string {
+	top, rest, _ := strings.Cut(u.Path()[1:], "/")
+	if rest == "" {
+		return u.Origin() + "/"
+	}
+	return u.Origin() + "/" + top + "/"
+}
+
+func (r *run) askMadeUp(ctx context.Context, section string) madeUp {
+	u := link.URL(section + strings.ToLower(rand.Text()))
 	c := &chain{engine: r.Engine, start: u, maxHops: maxHops, template: call{limit: func(int, http.Header) int64 { return glance }}}
 	c.divert = func(ref link.Ref) bool {
 		source, _ := r.opts.Sources.Match(ref)
@@ -68,7 +85,7 @@ func (r *run) askMadeUp(ctx context.Context, like link.URL) madeUp {
 	}
 	a, err := c.follow(ctx)
 	if a == nil {
-		return madeUp{err: err}
+		return madeUp{url: u, err: err}
 	}
 	defer a.close()
 	return madeUp{u, &judge.Answer{URL: a.URL, Status: a.Status, Page: a.Page}, nil}

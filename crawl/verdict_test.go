@@ -32,6 +32,11 @@ func TestVerdicts(t *testing.T) {
 		webtest.Status(302, "Location", r.URL.Path, "Set-Cookie", "seen=1").ServeHTTP(w, r)
 	})
 	endlessHops := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, r.URL.Path+"x", http.StatusFound) })
+	inFolder := func(h http.Handler) http.Handler {
+		folders := http.NewServeMux()
+		folders.Handle("/a/", h)
+		return folders
+	}
 	cases := map[string]struct {
 		site    site
 		fault   webtest.Fault
@@ -49,6 +54,7 @@ func TestVerdicts(t *testing.T) {
 		"robots-403":  {site{"/a/b": essay, "/robots.txt": webtest.Status(403)}, 0, link.Alive, link.OK},
 		"robots-lost": {site{"/a/b": essay, "/robots.txt": to(301, "https://lapsed.test/robots.txt")}, 0, link.Alive, link.OK},
 		"robots-loop": {site{"/a/b": essay, "/robots.txt": to(301, "/robots.txt")}, 0, link.Alive, link.OK},
+		"to-section":  {site{"/a/b": to(302, "/blog/"), "/blog/": essay}, 0, link.Alive, link.OK},
 		"permanent":   {site{"/a/b": to(308, "../c"), "/c": essay}, 0, link.Moved, link.PermanentRedirect},
 
 		"missing":    {site{}, 0, link.Dead, link.NotFound},
@@ -58,12 +64,17 @@ func TestVerdicts(t *testing.T) {
 		"loop":       {site{"/a/b": to(302, "/c"), "/c": to(302, "/a/b")}, 0, link.Dead, link.RedirectLoop},
 		"soft":       {site{"*": titled("Page not found", "<h1>Nothing here</h1>")}, 0, link.Dead, link.Soft404},
 		"front":      {site{"/": essay, "*": to(302, "/")}, 0, link.Dead, link.FrontPage},
+		"front-blog": {site{"/blog/": essay, "/": to(301, "/blog/"), "*": to(301, "/")}, 0, link.Dead, link.FrontPage},
+		"one-folder": {site{"/": essay, "*": inFolder(to(301, "/"))}, 0, link.Dead, link.FrontPage},
+		"big-head":   {site{"*": webtest.HTML("<style>" + strings.Repeat("p{}", 120_000) + "</style><h1>Page not found</h1>")}, 0, link.Dead, link.Soft404},
 		"for-sale":   {site{"*": titled("This domain is for sale", "<h1>Buy this domain</h1>")}, 0, link.Dead, link.DomainParked},
 
 		"wall":         {site{"*": webtest.Status(403, "cf-mitigated", "challenge")}, 0, link.Unknown, link.BotWall},
 		"wall-429":     {site{"*": webtest.Status(429, "x-vercel-mitigated", "challenge")}, 0, link.Unknown, link.BotWall},
 		"forbidden":    {site{"/a/b": webtest.Status(403)}, 0, link.Unknown, link.Forbidden},
 		"login":        {site{"/a/b": to(302, "/login?next=/a/b"), "/login": titled("Sign in", "<input type=password>")}, 0, link.Unknown, link.Login},
+		"login-here":   {site{"/a/b": titled("Sign in", "<input type=password>")}, 0, link.Unknown, link.Login},
+		"paywall":      {site{"/a/b": to(301, "/subscribe?return_to=/a/b"), "/subscribe": titled("Subscribe to continue reading", "<p>From one euro.")}, 0, link.Unknown, link.Login},
 		"error":        {site{"/a/b": webtest.Status(500)}, 0, link.Unknown, link.ServerError},
 		"robots-down":  {site{"/a/b": essay, "/robots.txt": webtest.Status(503)}, 0, link.Unknown, link.ServerError},
 		"robots-429":   {site{"/a/b": essay, "/robots.txt": sorry}, 0, link.Unknown, link.Throttled},
@@ -117,7 +128,7 @@ func TestMovedToIsWhereThePermanentRedirectsEnd(t *testing.T) {
 func TestAHostIsProbedOnce(t *testing.T) {
 	simulate(t, func(l *lab) {
 		l.web.Handle("a.test", webtest.Site{"*": titled("404 Not Found", "<h1>Not found</h1>")})
-		o := l.check(pages("a.test", 5)...)
+		o := l.check(append(pages("a.test", 3), "https://a.test/2019/one", "https://a.test/2020/two")...)
 		if o.wantRequests("a.test", 6); o.count(link.Soft404) != 5 {
 			l.Errorf("%d soft 404s", o.count(link.Soft404))
 		}

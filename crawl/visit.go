@@ -132,9 +132,11 @@ func (v *visit) look(ctx context.Context) {
 	if l.warning != "" {
 		v.warnings = append(v.warnings, l.warning)
 	}
+	if l.kept == nil && (l.Verdict == link.Unknown || l.Verdict.Works()) {
+		v.followStored()
+	}
 	if !l.Verdict.Works() {
 		v.harden()
-		v.followStored()
 		return
 	}
 
@@ -162,7 +164,7 @@ func (v *visit) parts() (parts document.Part) {
 		parts |= document.Assets
 	}
 	if r.scope != nil {
-		parts |= document.Links
+		parts |= document.Links | document.Assets
 	}
 	return parts
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/holdfast/holdfast/cache"
 	"github.com/holdfast/holdfast/crawl"
 	"github.com/holdfast/holdfast/internal/saved"
 )
@@ -50,6 +51,9 @@ func runCat(a *app, o *catOptions, pages saved.Pages, cited string) error {
 	}
 	if found.Fallback {
 		a.console.print("warning", "a newer capture is damaged; this one is of "+found.At.Format(time.RFC3339))
+	}
+	if found.Standing == cache.Bad {
+		a.console.print("warning", "the only copy is not known to be complete")
 	}
 	if o.form != "" {
 		text, err := pages.Render(found.Record, o.form)

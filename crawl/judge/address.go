@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -17,12 +18,22 @@ var (
 	errorPath = regexp.MustCompile(`(?i)[/=]((error|page)[-_]?)?(404|not[-_]?found|error|missing|oops)([-_]?(error|page|not[-_]?found))?(\.\w+)?/?($|[?&])`)
 	gateHost  = regexp.MustCompile(`^(login|signin|auth|sso|idp?|accounts?|consent|guce)\.`)
 	gatePath  = regexp.MustCompile(`(?i)[/=:](wp-|service|user|cookie[-_]?)?` +
-		`(log[-_]?[io]n|sign[-_]?(in|on|up)|sso|saml2?|oauth2?|auth|authorize|authenticate|authwall|sessions?/new|(collect)?consent|cookiewall)($|[/?&.;])`)
+		`(log[-_]?[io]n|sign[-_]?(in|on|up)|sso|saml2?|oauth2?|auth|authorize|authenticate|authwall|sessions?/new|(collect)?consent|cookiewall|paywall|subscribe|register)($|[/?&.;])`)
 	returnQuery = regexp.MustCompile(`(?i)[?&](next|continue|\w*(return|redirect|callback)\w*|dest(ination)?|goto|service|samlrequest)=`)
 )
 
 func isFrontPage(u link.URL) bool {
 	return frontPath.MatchString(u.Path()) && !pageQuery.MatchString(u.RequestURI())
+}
+
+// mayStandForFront reports whether a link that landed on u may have been sent to
+// what serves the site as a front page, such as /blog/.
+func mayStandForFront(cited, u link.URL) bool {
+	from, to := strings.Trim(cited.Path(), "/"), strings.Trim(u.Path(), "/")
+	shallower := strings.HasSuffix(u.Path(), "/") || strings.Contains(from, "/")
+	// A page that kept its name has only moved, and a folder's index is that folder.
+	kept := strings.TrimSuffix(to, path.Ext(to)) == strings.TrimSuffix(path.Base(from), path.Ext(from)) || frontPath.MatchString(strings.TrimPrefix(cited.Path(), "/"+to))
+	return !strings.Contains(to, "/") && shallower && !kept && !pageQuery.MatchString(u.RequestURI())
 }
 
 func namesError(u link.URL) bool { return errorPath.MatchString(u.RequestURI()) }

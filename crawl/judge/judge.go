@@ -74,7 +74,7 @@ func examine(cited link.URL, a *Answer) (link.Finding, doubt) {
 	}
 	s := signsOf(cited, a)
 	if s.gated() {
-		return a.finding(link.Login, "redirects to a login or consent page"), nil
+		return a.finding(link.Login, "a login, consent or subscription page stands in its place"), nil
 	}
 	if reason, ok := s.refusal(); ok {
 		return a.finding(reason, s.headline()), nil

@@ -74,6 +74,7 @@ var phrases = map[topic][]string{
 	},
 	gate: {
 		"sign in to|log in to|login to|please sign in|please log in|login required",
+		"subscribe to continue|subscribe to read|register to continue|register to read|subscribers only",
 		"before you continue|cookie consent|your privacy choices|we value your privacy|bevor sie fortfahren|avant de continuer",
 	},
 	robotCheck: {

@@ -63,9 +63,14 @@ func (s *signs) unconfirmed(plainly bool) link.Finding {
 	return s.alive()
 }
 
-// gated reports a redirect to a login or consent page from a link that was not to one.
+// gated reports a login, consent or subscription page, for a link that was not to one.
 func (s *signs) gated() bool {
-	if s.cited.RequestURI() == s.URL.RequestURI() && !s.redirected || s.Page.Kind != document.HTML {
+	if s.Page.Kind != document.HTML {
+		return false
+	}
+	inPlace := s.cited.RequestURI() == s.URL.RequestURI() && !s.redirected
+	// The front page of an application is often its login.
+	if inPlace && !(s.Page.Password && s.isNotice() && s.plain&(signIn|gate) != 0 && !isFrontPage(s.cited)) {
 		return false
 	}
 	if gatePath.MatchString(s.cited.RequestURI()) || namesGate(s.cited) && isFrontPage(s.cited) {
@@ -73,6 +78,8 @@ func (s *signs) gated() bool {
 	}
 	asks := s.Page.Password || s.headlines&(signIn|gate) != 0
 	switch {
+	case inPlace:
+		return true
 	case namesGate(s.URL):
 		return carriesReturn(s.URL) || s.Page.Password || s.plain&gate != 0 || s.isShort() && (asks || s.isNotice())
 	case carriesReturn(s.URL) && !carriesReturn(s.cited):

@@ -63,11 +63,16 @@ func (s *signs) sellsItself(text string) bool {
 
 // frontPage suspects a deep link that lands on a front page.
 func (s *signs) frontPage() (link.Finding, doubt) {
-	if s.cited == s.URL || !isFrontPage(s.URL) || isFrontPage(s.cited) || s.plain&anyMissing != 0 {
+	front := isFrontPage(s.URL)
+	if s.cited == s.URL || !front && (!mayStandForFront(s.cited, s.URL) || s.mayBeNotFound()) || isFrontPage(s.cited) || s.plain&anyMissing != 0 {
 		return link.Finding{}, nil
 	}
 	unsure := s.finding(link.Suspect, "redirects to the front page")
-	return unsure, func(p pair) link.Finding {
+	unprobed := unsure
+	if !front {
+		unprobed = s.alive()
+	}
+	return unprobed, func(p pair) link.Finding {
 		switch {
 		case !samePlace(s.URL, p.probe.URL) || !p.probe.succeeded():
 			return s.alive()
@@ -76,6 +81,11 @@ func (s *signs) frontPage() (link.Finding, doubt) {
 		}
 		return s.finding(link.FrontPage, "")
 	}
+}
+
+func (s *signs) mayBeNotFound() bool {
+	f, _ := s.notFound()
+	return f.Reason != ""
 }
 
 // notFound suspects a "not found" page that is sent as a success.

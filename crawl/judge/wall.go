@@ -103,3 +103,6 @@ func (s *signature) matchesPage(a *Answer, readable bool) bool {
 func hasMarkup(a *Answer, markup string) bool {
 	return bytes.Contains(a.Body[:min(len(a.Body), wallSearch)], []byte(markup)) && !strings.Contains(a.Page.Text, markup)
 }
+
+// RefusesByRote reports whether a wall sends its challenge as a 429, which is then no rate limit.
+func RefusesByRote(wall string) bool { return wall == "Vercel" }

@@ -73,6 +73,8 @@ func Read(status int, header http.Header, body []byte, now time.Time) Signal {
 		s.Wait = reset
 	case namesSecondaryLimit(body):
 		s.Wait = secondaryWait
+	case status == http.StatusTooManyRequests && s.Quota != nil:
+		s.Wait = s.Quota.Reset // though it counts some as left
 	}
 	s.Refused = s.Refused || spent || s.Wait > 0
 	return s

@@ -78,7 +78,7 @@ func TestRefusalsAndWaits(t *testing.T) {
 		{200, spent + "42", "", false, 0},
 		{404, spent + "42", "", false, 0},
 		{403, left, "", false, 0},
-		{429, left, "", true, 0},
+		{429, left, "", true, 50 * time.Second},
 		{403, left, secondary, true, time.Minute},
 		{403, spent + "42", secondary, true, 42 * second},
 		{200, "", secondary, false, 0},

@@ -24,6 +24,8 @@ type host struct {
 	serial    int // of the newest slot
 	// width is how many may be in flight. It starts at one and grows with good answers.
 	width int
+	// imposed says that the state's pace is a lasting one, met in this run.
+	imposed bool
 	// published is the pace that the host's own headers ask for.
 	published  Published
 	answerTime time.Duration
@@ -158,7 +160,11 @@ func (h *host) admit(slot *Slot, now time.Time) {
 	slot.serial = h.serial
 	if !slot.pace.Unspaced {
 		h.unwritten++
-		h.Delay, h.InFlight, h.Why, h.LastStart = slot.pace.Delay, slot.pace.InFlight, slot.pace.Why, now
+		h.LastStart = now
+		// A delay that one of the key's hosts imposes holds for its twins too.
+		if slot.pace.Delay >= h.Delay || !h.imposed {
+			h.Delay, h.InFlight, h.Why, h.imposed = slot.pace.Delay, slot.pace.InFlight, slot.pace.Why, slot.pace.Lasting
+		}
 	}
 }
 

@@ -72,7 +72,9 @@ func (h *host) finish(slot *Slot, o Outcome, now time.Time, maxWait time.Duratio
 			h.park(h.Refusal + " before, and does not answer now")
 		}
 	case Faulty:
-		h.wasted, h.width = 0, max(h.width/2, 1)
+		if h.wasted, h.width = 0, max(h.width/2, 1); h.OnProbation {
+			h.park(h.Refusal + " before, and answers with an error now")
+		}
 	case Answered:
 		// robots.txt is often served from outside the limits, so it proves nothing.
 		if slot.pace.Unspaced || slot.serial <= h.slowedAt {

@@ -127,7 +127,7 @@ func (l *lab) run(job dataset.Job) *outcome {
 func (l *lab) thread(id hackernews.ID) (t *hackernews.Thread) {
 	l.withStore(func(store *cache.Store) {
 		pages := saved.Pages{Store: store.Reader}
-		if kept, err := pages.Find(string(id.URL()), time.Time{}); err == nil {
+		if kept, err := pages.Find(string(id.URL()), time.Time{}); err == nil && kept.Standing == cache.Good {
 			t, _ = pages.Thread(kept.Record)
 		}
 	})

@@ -36,7 +36,7 @@ func (p Pages) Key(cited string) (link.URL, error) {
 		return "", fmt.Errorf("%s: %w", link.Redact(cited), err)
 	}
 	if source, target := p.Sources.Match(ref); source != nil && target.Key != "" {
-		if _, found, err := p.Store.Newest(target.Key, cache.Good, time.Time{}); found || err != nil {
+		if _, found, err := p.newest(target.Key, time.Time{}); found || err != nil {
 			return target.Key, err
 		}
 	}
@@ -44,17 +44,31 @@ func (p Pages) Key(cited string) (link.URL, error) {
 }
 
 // Find returns the newest good capture, up to the time at unless that is zero.
-// For a link that a source answered it is the API's document.
+// For a link that a source answered it is the API's document, which is
+// a [cache.Bad] capture if the only one there is may lack parts.
 func (p Pages) Find(cited string, at time.Time) (cache.Copy, error) {
 	u, err := p.Key(cited)
 	if err != nil {
 		return cache.Copy{}, err
 	}
-	newest, found, err := p.Store.Newest(u, cache.Good, at)
+	newest, found, err := p.newest(u, at)
 	if err == nil && !found {
 		err = p.absence(u, at)
 	}
 	return newest, err
+}
+
+// newest makes do with a source's document that may lack parts, if there is no good capture.
+func (p Pages) newest(u link.URL, at time.Time) (cache.Copy, bool, error) {
+	newest, found, err := p.Store.Newest(u, cache.Good, at)
+	if found || err != nil {
+		return newest, found, err
+	}
+	newest, found, err = p.Store.Newest(u, cache.Bad, at)
+	if !found || !newest.Verdict.Works() || newest.Record.Type != warc.Resource {
+		return cache.Copy{}, false, err
+	}
+	return newest, true, nil
 }
 
 // FindPage is Find, but prefers the page that was kept beside an API's document.

@@ -55,6 +55,8 @@ type breaker struct {
 	// turns holds calls back until there is nearly room for them, so that the
 	// waiting ones learn of an outage before they are sent.
 	turns chan struct{}
+	// first lets one call go ahead alone, as the scheduler would; the others wait until it has tried.
+	first, tried chan struct{}
 
 	mu       sync.Mutex
 	failures int
@@ -62,10 +64,17 @@ type breaker struct {
 	last     error
 }
 
-func newBreaker(inFlight int) *breaker { return &breaker{turns: make(chan struct{}, 2*inFlight)} }
+func newBreaker(inFlight int) *breaker {
+	return &breaker{turns: make(chan struct{}, 2*inFlight), first: make(chan struct{}, 1), tried: make(chan struct{})}
+}
 
 // fetch returns a server error as an error.
 func (b *breaker) fetch(ctx context.Context, f sources.Fetcher, url string) (*sources.Response, error) {
+	select {
+	case b.first <- struct{}{}:
+		defer close(b.tried)
+	case <-b.tried:
+	}
 	select {
 	case b.turns <- struct{}{}:
 		defer func() { <-b.turns }()
@@ -103,7 +112,8 @@ func (b *breaker) record(err error) {
 	if err == nil {
 		b.failures = 0
 	} else if !sources.Reason(err).Unasked() {
-		b.failures++
-		b.last = err
+		if b.failures, b.last = b.failures+1, err; sources.Reason(err) == link.Timeout {
+			b.failures = downAfter // each further one would cost as long
+		}
 	}
 }

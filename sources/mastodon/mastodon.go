@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/holdfast/holdfast/link"
@@ -89,9 +90,10 @@ func (s *source) Resolve(ctx context.Context, f sources.Fetcher, batch sources.B
 		}
 		resp, err := sources.Get(ctx, f, statuses+"/"+id)
 		if err != nil {
-			// The page is on the same host: what stops the run stops it too, and any other
-			// fault, such as a lapsed domain, is the page's to prove.
-			if reason := sources.Reason(err); reason == link.Throttled || reason.Unasked() {
+			// Mastodon's page is a script shell, so it cannot stand in for an API that fails.
+			// A fault of the whole host, such as a lapsed domain, is the page's to prove.
+			if reason := sources.Reason(err); reason == link.Throttled || reason.Unasked() ||
+				slices.Contains([]link.Reason{link.BotWall, link.BadResponse, link.Timeout, link.Reset}, reason) {
 				return sources.Answer{}, err
 			}
 			return sources.Answer{Decline: true}, nil
@@ -107,6 +109,9 @@ func (s *source) Resolve(ctx context.Context, f sources.Fetcher, batch sources.B
 }
 
 func (s *source) judgeProblem(ctx context.Context, f sources.Fetcher, key link.URL, resp *sources.Response) (sources.Answer, error) {
+	if resp.Status >= http.StatusInternalServerError {
+		return sources.Answer{}, resp.Unexpected()
+	}
 	if !isJSONError(resp) || resp.URL.PaceKey() != key.PaceKey() {
 		return sources.Answer{Decline: true}, nil
 	}
