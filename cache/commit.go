@@ -11,8 +11,9 @@ import (
 	"github.com/holdfast/holdfast/cache/warc"
 )
 
-// Between commits the writer rests for a few times as long as the last one
-// took, so that they cost a small share of a busy run and delay an idle one little.
+// Between commits the writer rests: if anyone is waiting, for a few times as long
+// as the last one took, and otherwise the longest. So they cost a small share of a
+// busy run, and delay an idle one little.
 const (
 	restFactor  = 3
 	longestRest = 150 * time.Millisecond
@@ -34,7 +35,11 @@ type group struct {
 	changes []change
 	done    chan struct{}
 	err     error
+	// awaited is told when someone waits for the group.
+	awaited chan struct{}
 }
+
+func newGroup() *group { return &group{done: make(chan struct{}), awaited: make(chan struct{}, 1)} }
 
 // A committer is the one goroutine that writes to the index.
 type committer struct {
@@ -51,7 +56,7 @@ type committer struct {
 }
 
 func startCommitter(db *database, archive *archive) *committer {
-	c := &committer{db: db, archive: archive, next: &group{done: make(chan struct{})},
+	c := &committer{db: db, archive: archive, next: newGroup(),
 		wake: make(chan struct{}, 1), hurry: make(chan struct{}, 1), closing: make(chan struct{}), stopped: make(chan struct{})}
 	go c.run()
 	return c
@@ -82,6 +87,7 @@ func signal(c chan<- struct{}) {
 }
 
 func (g *group) wait() error {
+	signal(g.awaited)
 	<-g.done
 	return g.err
 }
@@ -110,22 +116,34 @@ func (c *committer) run() {
 		began := time.Now()
 		c.mu.Lock()
 		g := c.next
-		if c.next = (&group{done: make(chan struct{})}); last {
+		if c.next = newGroup(); last {
 			c.next.err = fs.ErrClosed
 			close(c.next.done)
 		}
+		next := c.next
 		g.err = c.err
 		c.mu.Unlock()
 		if g.err == nil {
 			g.err = c.fail(c.commit(g, last))
 		}
 		close(g.done)
-		select {
-		case <-time.After(min(restFactor*time.Since(began), longestRest)):
-		case <-c.hurry:
-		case <-c.closing:
+		least := min(restFactor*time.Since(began), longestRest)
+		if c.rest(least, nil) {
+			c.rest(longestRest-least, next.awaited)
 		}
 	}
+}
+
+// rest reports whether it lasted its full time.
+func (c *committer) rest(d time.Duration, until <-chan struct{}) bool {
+	select {
+	case <-time.After(d):
+		return true
+	case <-until:
+	case <-c.hurry:
+	case <-c.closing:
+	}
+	return false
 }
 
 func (c *committer) commit(g *group, last bool) error {

@@ -7,6 +7,14 @@ import (
 	"github.com/holdfast/holdfast/internal/document"
 )
 
+// baseline returns the capture that drift is measured from.
+func (v *visit) baseline() (cache.Copy, bool, error) {
+	if !v.run.hasCaptures {
+		return cache.Copy{}, false, nil
+	}
+	return v.run.store.Oldest(v.url, cache.Good, v.prior.Accepted)
+}
+
 // compare finds out whether the page's main text has drifted from the baseline's.
 func (v *visit) compare(baseline cache.Record, now Content) {
 	if baseline.Digest == now.digest || baseline.Type == warc.Resource {

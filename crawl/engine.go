@@ -146,7 +146,7 @@ func (e *Engine) Close() { e.client.Close() }
 
 const (
 	// An open host costs about 200 KB, most of it TLS and HTTP/2 buffers.
-	maxOpenHosts     = 1024
+	maxOpenHosts     = 1000
 	spareDescriptors = 48
 )
 

@@ -255,8 +255,10 @@ func summarise(u link.URL, status int, header http.Header, start []byte) judge.A
 
 // mayParse reports whether a body may be of a kind that package document reads.
 func mayParse(header http.Header) bool {
-	return document.KindOf(header.Get("Content-Type"), []byte("<!doctype html>")) != document.Other
+	return document.KindOf(header.Get("Content-Type"), startOfHTML) != document.Other
 }
+
+var startOfHTML = []byte("<!doctype html>")
 
 func (a *answer) outcome() schedule.Outcome {
 	o := schedule.Outcome{Kind: schedule.Answered, Wait: a.signal.Wait, Unconfirmed: a.mayBeProxy, Repeated: a.call.refusedBefore,

@@ -159,8 +159,11 @@ func (r *run) readStored(record cache.Record, n need) error {
 func (r *run) ask(ctx context.Context, u link.URL, n need) loaded {
 	var l loaded
 	var record *cache.Record
-	c := &chain{engine: r.Engine, start: u, user: r.userFor(u), maxHops: maxHops, keep: r.keep, conditional: n.standing(),
+	c := &chain{engine: r.Engine, start: u, user: r.userFor(u), maxHops: maxHops, keep: r.keep,
 		template: call{whole: r.keep || n.read != nil, limit: r.limit(n), refusedBefore: n.refusedBefore}}
+	if r.hasCaptures {
+		c.conditional = n.standing()
+	}
 	c.divert = func(ref link.Ref) bool {
 		source, target := r.opts.Sources.Match(ref)
 		if target.Skip != "" {

@@ -62,8 +62,10 @@ type run struct {
 	// cutShort says that ctx ended before the frontier did.
 	cutShort bool
 
-	keep  bool
-	scope *scope // of a run that follows links
+	keep bool
+	// hasCaptures spares a store that is only used for checking two look-ups a link.
+	hasCaptures bool
+	scope       *scope // of a run that follows links
 	// reader gets each page of a site that is walked.
 	reader func(Content)
 
@@ -98,6 +100,10 @@ func (e *Engine) newRun(ctx context.Context, report Report) *run {
 		resolved: newMemo[link.URL, resolved](remembered),
 		aside:    make(chan struct{}, maxAside),
 		lanes:    map[string]*lane{},
+	}
+	for range e.store.Captures("") {
+		r.hasCaptures = true
+		break
 	}
 	r.ctx, r.abort = context.WithCancel(ctx)
 	return r

@@ -106,7 +106,7 @@ func (v *visit) look(ctx context.Context) {
 	if last.At.IsZero() || last.Verdict.Works() {
 		n.maxAge = r.opts.MaxAge.Captures
 	}
-	baseline, hasBaseline, err := r.store.Oldest(v.url, cache.Good, v.prior.Accepted)
+	baseline, hasBaseline, err := v.baseline()
 	if err != nil {
 		v.check = cache.Check{At: time.Now(), Finding: r.finding(err)}
 		return

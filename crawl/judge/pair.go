@@ -18,7 +18,7 @@ type pair struct {
 func (p pair) comparable(ours, theirs string) (a, b []string) {
 	echo := make(map[string]bool)
 	for _, u := range [...]link.URL{p.cited, p.madeUp} {
-		for _, word := range words(fold(u.RequestURI() + " " + link.Unescape(u.RequestURI()))) {
+		for word := range strings.FieldsSeq(fold(u.RequestURI() + " " + link.Unescape(u.RequestURI()))) {
 			echo[word] = true
 		}
 	}

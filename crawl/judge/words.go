@@ -1,32 +1,47 @@
 package judge
 
 import (
-	"iter"
+	"bytes"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 )
 
 // fold returns text as words in lower case, with one space before and after
 // each. In scripts that are written without spaces, each character is a word.
-func fold(text string) string {
-	out := make([]byte, 1, len(text)+2)
-	out[0] = ' '
+func fold(text string) string { return string(appendFolded(make([]byte, 0, len(text)+2), text)) }
+
+// foldedASCII holds each letter or digit in lower case, and a space for any other.
+var foldedASCII = func() (table [utf8.RuneSelf]byte) {
+	for b := range table {
+		if table[b] = ' '; unicode.IsLetter(rune(b)) || unicode.IsDigit(rune(b)) {
+			table[b] = byte(unicode.ToLower(rune(b)))
+		}
+	}
+	return table
+}()
+
+func appendFolded(out []byte, text string) []byte {
+	out = append(out, ' ')
+	last := byte(' ')
 	for _, r := range text {
 		switch {
-		case 'a' <= r && r <= 'z' || '0' <= r && r <= '9':
-			out = append(out, byte(r))
-		case 'A' <= r && r <= 'Z':
-			out = append(out, byte(r)|0x20)
-		case r < utf8.RuneSelf || !unicode.IsLetter(r) && !unicode.IsMark(r):
+		case r < utf8.RuneSelf:
+			if b := foldedASCII[r]; (b^' ')|(last^' ') != 0 {
+				out, last = append(out, b), b
+			}
+			continue
+		case !unicode.IsLetter(r) && !unicode.IsMark(r):
 			out = endWord(out)
 		case r >= '\u0e00' && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Thai):
 			out = endWord(utf8.AppendRune(endWord(out), r))
 		default:
 			out = utf8.AppendRune(out, unicode.ToLower(r))
 		}
+		last = out[len(out)-1]
 	}
-	return string(endWord(out))
+	return endWord(out)
 }
 
 func endWord(text []byte) []byte {
@@ -57,47 +72,38 @@ var byFirstWord = func() map[string][]phrase {
 // mayStart spares most words the look-up in byFirstWord.
 var mayStart = func() (set [1 << 13]bool) {
 	for word := range byFirstWord {
-		set[sketch(word)] = true
+		set[sketch([]byte(word))] = true
 	}
 	return set
 }()
 
-func sketch(word string) int {
-	return (len(word)*521 + int(word[0])*67 + int(word[len(word)/2])*1031 + int(word[len(word)-1])) % (1 << 13)
+func sketch(word []byte) uint {
+	return (uint(len(word))*521 + uint(word[0])*67 + uint(word[len(word)/2])*1031 + uint(word[len(word)-1])) % (1 << 13)
 }
 
-// words yields each word of a folded text, with the position of the space before it.
-func words(folded string) iter.Seq2[int, string] {
-	return func(yield func(int, string) bool) {
-		for at, i := 0, 1; i < len(folded); i++ {
-			if folded[i] == ' ' {
-				if !yield(at, folded[at+1:i]) {
-					return
-				}
-				at = i
-			}
-		}
-	}
-}
+var foldings = sync.Pool{New: func() any { return new([]byte) }}
 
 // topicsOf returns what a text speaks of, and how many of its words belong to no phrase.
 func topicsOf(text string) (found topic, otherWords int) {
-	folded := fold(text)
-	covered := 0
-	for at, word := range words(folded) {
-		var starting []phrase
+	buffer := foldings.Get().(*[]byte)
+	defer foldings.Put(buffer)
+	folded := appendFolded((*buffer)[:0], text)
+	*buffer = folded
+	// at is the space before a word.
+	for at, covered := 0, 0; at+1 < len(folded); {
+		word := folded[at+1 : at+1+bytes.IndexByte(folded[at+1:], ' ')]
 		if mayStart[sketch(word)] {
-			starting = byFirstWord[word]
-		}
-		for _, p := range starting {
-			if strings.HasPrefix(folded[at:], p.text) {
-				found |= p.topic
-				covered = max(covered, at+len(p.text)-1)
+			for _, p := range byFirstWord[string(word)] {
+				if end := at + len(p.text); end <= len(folded) && string(folded[at:end]) == p.text {
+					found |= p.topic
+					covered = max(covered, end-1)
+				}
 			}
 		}
 		if at >= covered {
 			otherWords++
 		}
+		at += len(word) + 1
 	}
 	return found, otherWords
 }

@@ -205,28 +205,35 @@ func (f *folder) full() bool { return len(f.text) >= f.limit }
 
 func (f *folder) emptied(limit int) folder { return folder{text: f.text[:0], limit: limit} }
 
+// kept is 0 for whitespace, and 1 for any other byte.
+var kept = func() (table [256]byte) {
+	for b := range table {
+		if classes[b] != space {
+			table[b] = 1
+		}
+	}
+	return table
+}()
+
 func (f *folder) add(text []byte) {
-	if f.full() {
-		return
+	for len(text) > 0 && !f.full() {
+		n, inWord := len(f.text), byte(0)
+		if n > 0 && f.text[n-1] != ' ' {
+			if inWord = 1; f.gap {
+				f.text, n, inWord = append(f.text, ' '), n+1, 0
+			}
+		}
+		part := text[:min(len(text), max(f.limit-n, 0))]
+		out := slices.Grow(f.text, len(part))[:n+len(part)]
+		// With no branch on each byte, since the ends of words cannot be predicted.
+		for _, b := range part {
+			keep := kept[b]
+			out[n] = b*keep + ' '*(1-keep)
+			n += int(keep | inWord)
+			inWord = keep
+		}
+		f.text, f.gap, text = out[:n], false, text[len(part):]
 	}
-	n, gap := len(f.text), f.gap
-	out := slices.Grow(f.text, min(len(text), f.limit-n)+1)
-	out = out[:cap(out)]
-	for _, b := range text {
-		if classes[b] == space {
-			gap = true
-			continue
-		}
-		if gap && n > 0 {
-			out[n] = ' '
-			n++
-		}
-		out[n], gap = b, false
-		if n++; n >= f.limit {
-			break
-		}
-	}
-	f.text, f.gap = out[:min(n, f.limit)], gap
 }
 
 // String drops a character that the limit cut in two.
