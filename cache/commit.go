@@ -94,6 +94,13 @@ func (g *group) wait() error {
 
 func (c *committer) sync() error { return c.add(nil).wait() }
 
+// syncNow is sync for a lone writer, for whom a rest gathers nothing.
+func (c *committer) syncNow() error {
+	g := c.add(nil)
+	signal(c.hurry)
+	return g.wait()
+}
+
 // fail records the first error. Nothing is committed after it, since a later
 // entry could refer to a record that was not written.
 func (c *committer) fail(err error) error {

@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"time"
 
+	fastjson "github.com/segmentio/encoding/json"
 	"go.etcd.io/bbolt"
 	bolterrors "go.etcd.io/bbolt/errors"
 )
@@ -230,8 +231,9 @@ func encode[T any](value T) []byte {
 	return data
 }
 
+// decode is a fifth of most commands' time with the standard library.
 func decode[T any](data []byte) (value T, err error) {
-	if err := json.Unmarshal(data, &value); err != nil {
+	if err := fastjson.Unmarshal(data, &value); err != nil {
 		return value, fmt.Errorf("%w: %v", ErrBadIndex, err)
 	}
 	return value, nil

@@ -134,7 +134,7 @@ func (m *Merger) reread(ctx context.Context, files []File, spans [][]span, add f
 // Sync waits until what was added is on disk, and shows in the store.
 func (m *Merger) Sync() error {
 	m.pending = 0
-	return m.store.Sync()
+	return m.store.commits.syncNow()
 }
 
 // wrote bounds what waits in memory for a commit.

@@ -116,7 +116,7 @@ func (l *lane) window() int {
 	case l.pace.Delay > 0:
 		return max(l.pace.InFlight, 2)
 	}
-	return max(2*l.pace.InFlight, 4)
+	return l.pace.InFlight + (l.pace.InFlight+1)/2
 }
 
 // round is how many tasks a lane reads at once. A source's lane also starts them

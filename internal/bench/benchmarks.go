@@ -74,8 +74,9 @@ func alive(n int) func([]byte) error {
 	}
 }
 
-func (b *bench) politeCheck(w *web, n int) command {
-	return command{fmt.Sprintf("holdfast check, %d links", n), holdfast("check --config polite.toml --allow-private --deadline 0s --format jsonl links.txt"),
+// polite runs check or archive over the list, at the default pace.
+func (b *bench) polite(verb string, w *web, n int) command {
+	return command{fmt.Sprintf("holdfast %s, %d links", verb, n), holdfast(verb + " --config polite.toml --allow-private --deadline 0s --format jsonl links.txt"),
 		b.remove(".holdfast"), func(report []byte) error { return errors.Join(alive(n)(report), w.asked(n)(nil)) }}
 }
 
@@ -91,12 +92,12 @@ func (b *bench) wide() error {
 	if err := b.writeList(w, links, 10); err != nil {
 		return err
 	}
-	return b.compare(b.rounds, b.politeCheck(w, links),
+	return b.compare(b.rounds, b.polite("check", w, links),
 		command{"lychee", strings.Fields("lychee --no-progress links.txt"), nil, w.asked(links)},
 		command{"lychee --max-concurrency 2000", strings.Fields("lychee --no-progress --max-concurrency 2000 links.txt"), nil, w.asked(links)})
 }
 
-// scale checks a long list, 20 links to a host.
+// scale checks and archives a long list, 20 links to a host.
 func (b *bench) scale() error {
 	text := prose(1, 4)
 	w, err := b.serve(articles(100*time.Millisecond, func() string { return text }))
@@ -107,7 +108,7 @@ func (b *bench) scale() error {
 	if err := b.writeList(w, b.links, 20); err != nil {
 		return err
 	}
-	return b.compare(1, b.politeCheck(w, b.links))
+	return b.compare(1, b.polite("check", w, b.links), b.polite("archive", w, b.links))
 }
 
 // crawl archives the PostgreSQL manual from four hosts, with no delay.
