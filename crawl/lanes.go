@@ -98,7 +98,11 @@ func (r *run) queueFound(done *cache.Task, found []*cache.Task) error {
 
 // openLanes starts lanes while there is room. The caller holds the mutex.
 func (r *run) openLanes() {
-	for ; len(r.ready) > 0 && r.active < r.openHosts; r.ready = r.ready[1:] {
+	most := r.openHosts
+	if r.keep {
+		most -= most / 4 // a task that keeps its page takes twice the memory
+	}
+	for ; len(r.ready) > 0 && r.active < most; r.ready = r.ready[1:] {
 		l := r.ready[0]
 		r.active++
 		r.work.Go(func() { r.feed(l) })
@@ -113,10 +117,8 @@ func (l *lane) window() int {
 		return 2 * l.round()
 	case !l.begun:
 		return 1 // so that a host that allows one request gets the most pressing
-	case l.pace.Delay > 0:
-		return max(l.pace.InFlight, 2)
 	}
-	return l.pace.InFlight + (l.pace.InFlight+1)/2
+	return max(l.pace.InFlight+l.pace.InFlight/4, 2)
 }
 
 // round is how many tasks a lane reads at once. A source's lane also starts them

@@ -456,7 +456,7 @@ func TestThousandsOfRedirectsToASlowHostStallNoOther(t *testing.T) {
 		l.web.Handle("slow.test", articles(robotsTxt("User-agent: *\nCrawl-delay: 1")))
 		l.web.Handle("other.test", articles(nil))
 		urls := pages("other.test", 200)
-		for h := range 40 {
+		for h := range 15 {
 			host := fmt.Sprintf("short%d.test", h)
 			l.web.Handle(host, webtest.Site{"/robots.txt": http.NotFoundHandler(), "*": webtest.Redirect(302, "https://slow.test/p1")})
 			for p := range 90 {

@@ -46,7 +46,7 @@ func URLs(urls ...string) iter.Seq[link.Mention] {
 
 const (
 	// maxAside bounds the tasks in memory besides those that hold a turn in their lane.
-	maxAside = 2 * maxOpenHosts
+	maxAside = maxOpenHosts
 	// remembered is how many answers a run holds, so as not to ask twice. Past it the store has most of them.
 	remembered = 20_000
 	// maxDoubted is how many links may fail to connect before the run concludes that there is no network.
