@@ -3,6 +3,7 @@ package crawl
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 
@@ -23,6 +24,8 @@ func (e *Engine) Fetcher(source sources.Info) sources.Fetcher {
 type apiFetcher struct {
 	engine *Engine
 	source sources.Info
+	// fatal, if set, is told of an error that ends the run, which a source might take for an outage.
+	fatal func(error)
 }
 
 func (f *apiFetcher) Fetch(ctx context.Context, request sources.Request) (*sources.Response, error) {
@@ -35,6 +38,9 @@ func (f *apiFetcher) Fetch(ctx context.Context, request sources.Request) (*sourc
 			limit: func(int, http.Header) int64 { return maxAPIBody }}}
 	a, err := c.follow(ctx)
 	if err != nil {
+		if _, isFailure := errors.AsType[*link.Failure](err); !isFailure && ctx.Err() == nil && f.fatal != nil {
+			f.fatal(err)
+		}
 		return nil, err
 	}
 	defer a.close()

@@ -93,8 +93,9 @@ func (b *batcher) send() {
 
 func (b *batcher) resolve(keys []link.URL) []resolved {
 	r, at := b.run, time.Now()
-	answers, err := b.source.Resolve(r.ctx, r.Fetcher(b.info), sources.Batch{Group: b.group, Keys: keys, Keep: r.keep})
-	if r.ctx.Err() != nil {
+	answers, err := b.source.Resolve(r.ctx, &apiFetcher{r.Engine, b.info, r.fail}, sources.Batch{Group: b.group, Keys: keys, Keep: r.keep})
+	ended := r.ctx.Err() != nil
+	if ended {
 		err = r.ctx.Err() // the source may have taken the end of the run for an outage
 	} else if err == nil && len(answers) != len(keys) {
 		err = link.Fail(link.APIUnclear, fmt.Sprintf("%d answers for %d links", len(answers), len(keys)))
@@ -102,7 +103,7 @@ func (b *batcher) resolve(keys []link.URL) []resolved {
 	results := make([]resolved, len(keys))
 	for i, key := range keys {
 		result := &results[i]
-		if err != nil && endsRun(r.ctx, err) {
+		if ended {
 			result.Finding = r.finding(err)
 		} else if err != nil {
 			result.Finding = sources.Failed(err).Finding

@@ -60,6 +60,16 @@ func TestAProxysRefusalIsNotTheSites(t *testing.T) {
 	}
 }
 
+func TestAProxysRefusalIsNotAnAPIsOutage(t *testing.T) {
+	simulate(t, func(l *lab) {
+		l.proxy(webtest.Status(407))
+		o := l.tryCheck(item(1))
+		if o.want(item(1), link.Unknown, link.ProxyError); o.err == nil {
+			l.Error("the run went on")
+		}
+	})
+}
+
 func TestAProxysWaitPausesTheWholeRun(t *testing.T) {
 	simulate(t, func(l *lab) {
 		l.web.Handle("a.test", articles(nil))

@@ -207,12 +207,6 @@ func (r *run) fail(err error) {
 	r.abort()
 }
 
-// endsRun reports whether an error from a source is one of the engine's own.
-func endsRun(ctx context.Context, err error) bool {
-	var proxy *fetch.ProxyError
-	return ctx.Err() != nil || errors.As(err, &proxy) || errors.Is(err, fetch.ErrSpool)
-}
-
 // finding returns what an error means for a link. One that is not about the link ends the run.
 func (r *run) finding(err error) link.Finding {
 	var failure *link.Failure
