@@ -208,7 +208,7 @@ func (c *chain) validated() (*cache.Record, error) {
 func (c *chain) recall(a *answer, record *cache.Record) error {
 	header := http.Header{"Content-Type": {record.ContentType}}
 	size := int64(0)
-	if mayParse(header) {
+	if mayParse(record.ContentType) {
 		size = glance
 	}
 	start, err := c.engine.store.Content(*record, size)

@@ -64,7 +64,7 @@ type answer struct {
 }
 
 func (a *answer) close() {
-	if a != nil && a.response != nil {
+	if a != nil {
 		a.response.Body.Close()
 	}
 }
@@ -123,6 +123,11 @@ func (e *Engine) exchange(ctx context.Context, c *call) (*answer, error) {
 		case <-ctx.Done():
 		}
 	}
+}
+
+// heldUp reports whether a request failed only for now, so that the failure must not be remembered as its answer.
+func heldUp(failure *link.Failure) bool {
+	return failure.Reason.Unasked() || failure.Reason == link.Throttled
 }
 
 func throttled(host string, status int, detail string) error {
@@ -229,7 +234,7 @@ func unlessPrivateName(u link.URL, err error) error {
 func inspect(c *call, response *fetch.Response) *answer {
 	a := &answer{response: response, call: c}
 	var start []byte
-	if response.Status/100 != 2 || c.api != nil || mayParse(response.Header) {
+	if response.Status/100 != 2 || c.api != nil || mayParse(response.Header.Get("Content-Type")) {
 		start, _ = response.Decoded(glance)
 	}
 	a.Answer = summarise(c.url, response.Status, response.Header, start)
@@ -254,8 +259,8 @@ func summarise(u link.URL, status int, header http.Header, start []byte) judge.A
 }
 
 // mayParse reports whether a body may be of a kind that package document reads.
-func mayParse(header http.Header) bool {
-	return document.KindOf(header.Get("Content-Type"), startOfHTML) != document.Other
+func mayParse(contentType string) bool {
+	return document.KindOf(contentType, startOfHTML) != document.Other
 }
 
 var startOfHTML = []byte("<!doctype html>")

@@ -142,7 +142,7 @@ func (r *run) capture(ctx context.Context, u link.URL, n need) loaded {
 func isPage(contentType string) bool { return document.KindOf(contentType, nil) == document.HTML }
 
 func (r *run) readStored(record cache.Record, n need) error {
-	if n.read == nil || record.Type == warc.Resource || !n.anyKind && !mayParse(http.Header{"Content-Type": {record.ContentType}}) {
+	if n.read == nil || record.Type == warc.Resource || !n.anyKind && !mayParse(record.ContentType) {
 		return nil
 	}
 	r.parsing <- struct{}{}
@@ -246,7 +246,7 @@ func (r *run) userFor(u link.URL) *url.Userinfo {
 // limit returns how much to read of each answer.
 func (r *run) limit(n need) func(int, http.Header) int64 {
 	return func(status int, header http.Header) int64 {
-		parse := mayParse(header)
+		parse := mayParse(header.Get("Content-Type"))
 		least := int64(0)
 		if parse {
 			least = glance

@@ -52,7 +52,7 @@ func (e *Engine) robotsFor(ctx context.Context, u link.URL, keep bool) (*robots.
 		return robotsAnswer{robots.Parse(stored.Body, Agent), stored.At, err}
 	})
 	var failure *link.Failure
-	if errors.As(got.err, &failure) && (failure.Reason.Unasked() || failure.Reason == link.Throttled) || time.Since(got.at) > robotsMaxAge {
+	if errors.As(got.err, &failure) && heldUp(failure) || time.Since(got.at) > robotsMaxAge {
 		e.robots.forget(origin)
 	}
 	return got.rules, got.err
@@ -75,7 +75,7 @@ func (e *Engine) fetchRobots(ctx context.Context, u link.URL, keep bool) ([]byte
 		case link.RedirectLoop, link.TooManyRedirects, link.BadRedirect, link.NotHTTP, link.NoSuchDomain, link.Private:
 			return nil, nil // the redirects lead to no file
 		}
-		if !failure.Reason.Unasked() && failure.Reason != link.Throttled && c.at.PaceKey() != u.PaceKey() {
+		if !heldUp(failure) && c.at.PaceKey() != u.PaceKey() {
 			return nil, link.Fail(link.RobotsUnavailable, "it redirects to "+c.at.Host()+": "+failure.Error())
 		}
 	}

@@ -34,7 +34,7 @@ func (r *run) judgeChain(ctx context.Context, c *chain, a *answer) link.Finding 
 
 // judge gives the verdict on a link that led to a. A suspect page is compared with a made-up one.
 func (r *run) judge(ctx context.Context, cited link.URL, a *answer) link.Finding {
-	if a.Status/100 == 2 && a.wall == "" && a.brokeOff() && mayParse(a.Header) && len(bytes.TrimSpace(a.Body)) == 0 {
+	if a.Status/100 == 2 && a.wall == "" && a.brokeOff() && mayParse(a.Header.Get("Content-Type")) && len(bytes.TrimSpace(a.Body)) == 0 {
 		f := link.Because(link.Reset, "the body never came")
 		if a.response.Cut == fetch.CutTime {
 			f = link.Because(link.Timeout, f.Detail)
@@ -52,7 +52,7 @@ func (r *run) judge(ctx context.Context, cited link.URL, a *answer) link.Finding
 	for _, key := range []string{cited.Origin(), section} {
 		probe := r.probes.do(key, func() madeUp { return r.askMadeUp(ctx, section) })
 		var failure *link.Failure
-		if probe.err != nil && (!errors.As(probe.err, &failure) || failure.Reason.Unasked() || failure.Reason == link.Throttled) {
+		if probe.err != nil && (!errors.As(probe.err, &failure) || heldUp(failure)) {
 			// The doubt can be settled later, and till then the page must not pass for good.
 			r.probes.forget(key)
 			return r.finding(probe.err)
