@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/holdfast/holdfast/cache"
-	"github.com/holdfast/holdfast/internal/document"
+	"github.com/holdfast/holdfast/internal/page/document"
+	"github.com/holdfast/holdfast/internal/storage"
 	"github.com/holdfast/holdfast/link"
 	"github.com/holdfast/holdfast/sources"
 )
@@ -37,17 +37,17 @@ func fragmentsOf(mentions []link.Mention) []string {
 	return slices.Compact(fragments)
 }
 
-func anchorsOf(page *document.Page, whole bool) *cache.Anchors {
+func anchorsOf(page *document.Page, whole bool) *storage.Anchors {
 	if page.Kind != document.HTML || !whole || page.Scripts && len(page.Text) < shellText {
-		return &cache.Anchors{Open: true}
+		return &storage.Anchors{Open: true}
 	}
-	return cache.NewAnchors(page.Anchors)
+	return storage.NewAnchors(page.Anchors)
 }
 
 // lacks reports whether the page is known not to have a fragment.
 func (v *visit) lacks(fragment string) bool { return isMissing(v.check.Anchors, fragment) }
 
-func isMissing(anchors *cache.Anchors, fragment string) bool {
+func isMissing(anchors *storage.Anchors, fragment string) bool {
 	if anchors == nil || fragment == "" {
 		return false
 	}
@@ -83,5 +83,5 @@ func (v *visit) askAnchors(ctx context.Context, l loaded) {
 			present = append(present, fragment)
 		}
 	}
-	v.check.Anchors = cache.NewAnchors(present)
+	v.check.Anchors = storage.NewAnchors(present)
 }

@@ -14,10 +14,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/holdfast/holdfast/cache"
 	"github.com/holdfast/holdfast/cache/warc"
 	"github.com/holdfast/holdfast/crawl"
-	"github.com/holdfast/holdfast/internal/webtest"
+	"github.com/holdfast/holdfast/internal/dev/webtest"
+	"github.com/holdfast/holdfast/internal/storage"
 	"github.com/holdfast/holdfast/link"
 )
 
@@ -38,7 +38,7 @@ func (l *lab) wantNowhereStored(secrets ...string) {
 }
 
 func (l *lab) records(kind warc.Type) (urls []link.URL) {
-	l.withStore(func(store *cache.Store) {
+	l.withStore(func(store *storage.Store) {
 		for record, err := range store.Records() {
 			if err != nil {
 				l.Fatal(err)
@@ -162,8 +162,8 @@ func TestADamagedCaptureIsFetchedUnconditionally(t *testing.T) {
 		l.web.Handle("a.test", articles(nil))
 		l.archive("https://a.test/p1")
 		want := l.stored("https://a.test/p1")
-		l.withStore(func(store *cache.Store) {
-			newest, _, _ := store.Newest("https://a.test/p1", cache.Good, time.Time{})
+		l.withStore(func(store *storage.Store) {
+			newest, _, _ := store.Newest("https://a.test/p1", storage.Good, time.Time{})
 			path := filepath.Join(l.dir, "warc", newest.Record.File)
 			data, _ := os.ReadFile(path)
 			data[newest.Record.Offset+newest.Record.Length-40] ^= 0xff
@@ -222,9 +222,9 @@ func TestSecretsStayWithTheirHost(t *testing.T) {
 			}
 		}
 		l.wantNowhereStored("token-secret", "password-secret", "cookie-secret", "YW5uOnBhc3N3b3JkLXNlY3JldA")
-		l.withStore(func(store *cache.Store) {
+		l.withStore(func(store *storage.Store) {
 			for u, private := range map[link.URL]bool{"https://mine.test/in": true, "https://basic.test/in": true, "https://mine.test/out": false} {
-				if newest, _, _ := store.Newest(u, cache.Good, time.Time{}); newest.Record.Private != private {
+				if newest, _, _ := store.Newest(u, storage.Good, time.Time{}); newest.Record.Private != private {
 					l.Errorf("%s: private is %v", u, newest.Record.Private)
 				}
 			}
@@ -258,7 +258,7 @@ func TestDriftIsWarnedOfUntilAccepted(t *testing.T) {
 		if cached := l.check(url).results[url]; !cached.Cached || !slices.Contains(cached.Warnings, link.WarnDrifted) {
 			l.Errorf("from the store: %+v", cached)
 		}
-		l.withStore(func(store *cache.Store) {
+		l.withStore(func(store *storage.Store) {
 			if _, err := store.Accept(url); err != nil {
 				l.Fatal(err)
 			}

@@ -6,8 +6,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/holdfast/holdfast/cache"
-	"github.com/holdfast/holdfast/internal/document"
+	"github.com/holdfast/holdfast/internal/page/document"
+	"github.com/holdfast/holdfast/internal/storage"
 	"github.com/holdfast/holdfast/link"
 )
 
@@ -105,7 +105,7 @@ func (r *run) takeAsset(ctx context.Context, u link.URL, room *atomic.Int64) ass
 		a.retry = l.Verdict == link.Unknown || l.warning == link.WarnTruncated
 	}
 	if !a.held {
-		_, a.held, _ = r.store.Newest(u, cache.Good, time.Time{})
+		_, a.held, _ = r.store.Newest(u, storage.Good, time.Time{})
 	}
 	return a
 }

@@ -5,7 +5,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/holdfast/holdfast/cache"
+	"github.com/holdfast/holdfast/internal/storage"
 	"github.com/holdfast/holdfast/link"
 	"github.com/holdfast/holdfast/sources"
 )
@@ -14,7 +14,7 @@ import (
 type resolved struct {
 	link.Finding
 	at       time.Time
-	record   *cache.Record
+	record   *storage.Record
 	partial  bool
 	declined bool
 }

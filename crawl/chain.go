@@ -14,8 +14,8 @@ import (
 
 	"golang.org/x/net/publicsuffix"
 
-	"github.com/holdfast/holdfast/cache"
-	"github.com/holdfast/holdfast/crawl/judge"
+	"github.com/holdfast/holdfast/internal/page/judge"
+	"github.com/holdfast/holdfast/internal/storage"
 	"github.com/holdfast/holdfast/link"
 	"github.com/holdfast/holdfast/sources"
 )
@@ -33,7 +33,7 @@ type chain struct {
 	// keep records each exchange.
 	keep bool
 	// conditional sends the validators of a hop's newest good capture, of this standing.
-	conditional cache.Standing
+	conditional storage.Standing
 	// forRobots skips robots.txt.
 	forRobots bool
 	// source and apis are those of the source that is asking, if one is.
@@ -48,7 +48,7 @@ type chain struct {
 	hops  []hop
 	jar   *cookiejar.Jar
 	// record is where the last answer's content is in the store, if it is.
-	record *cache.Record
+	record *storage.Record
 	// unmodified says that the last answer was a 304, and stands for record.
 	unmodified bool
 }
@@ -156,7 +156,7 @@ func (c *chain) ask(ctx context.Context, cookies string) (*answer, error) {
 		if err = c.recall(a, previous); err == nil {
 			return a, nil
 		}
-		if a.close(); !errors.Is(err, cache.ErrDamaged) {
+		if a.close(); !errors.Is(err, storage.ErrDamaged) {
 			return nil, err
 		}
 	}
@@ -193,7 +193,7 @@ func (e *Engine) noteCited(ref link.Ref) {
 }
 
 // validated returns the record whose validators the current URL is asked with, if any.
-func (c *chain) validated() (*cache.Record, error) {
+func (c *chain) validated() (*storage.Record, error) {
 	if c.conditional == "" {
 		return nil, nil
 	}
@@ -205,7 +205,7 @@ func (c *chain) validated() (*cache.Record, error) {
 }
 
 // recall puts the stored answer in the place of a 304, so that it is judged as if sent again.
-func (c *chain) recall(a *answer, record *cache.Record) error {
+func (c *chain) recall(a *answer, record *storage.Record) error {
 	header := http.Header{"Content-Type": {record.ContentType}}
 	size := int64(0)
 	if mayParse(record.ContentType) {
@@ -224,7 +224,7 @@ func (c *chain) recordAnswer(ctx context.Context, a *answer, redirects bool) err
 		return nil
 	}
 	r := a.response
-	x := cache.Exchange{URL: c.at, Began: r.Began, Addr: r.Addr, Method: http.MethodGet, Sent: r.Sent,
+	x := storage.Exchange{URL: c.at, Began: r.Began, Addr: r.Addr, Method: http.MethodGet, Sent: r.Sent,
 		Status: r.Status, Header: r.Header, Body: r.Body, Sum: r.Body.Sum(), Truncated: string(r.Cut),
 		Private: a.call.private, Unmodified: c.record}
 	if len(a.call.secrets) > 0 {

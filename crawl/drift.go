@@ -1,22 +1,22 @@
 package crawl
 
 import (
-	"github.com/holdfast/holdfast/cache"
 	"github.com/holdfast/holdfast/cache/warc"
-	"github.com/holdfast/holdfast/internal/article"
-	"github.com/holdfast/holdfast/internal/document"
+	"github.com/holdfast/holdfast/internal/page/article"
+	"github.com/holdfast/holdfast/internal/page/document"
+	"github.com/holdfast/holdfast/internal/storage"
 )
 
 // baseline returns the capture that drift is measured from.
-func (v *visit) baseline() (cache.Copy, bool, error) {
+func (v *visit) baseline() (storage.Copy, bool, error) {
 	if !v.run.hasCaptures {
-		return cache.Copy{}, false, nil
+		return storage.Copy{}, false, nil
 	}
-	return v.run.store.Oldest(v.url, cache.Good, v.prior.Accepted)
+	return v.run.store.Oldest(v.url, storage.Good, v.prior.Accepted)
 }
 
 // compare finds out whether the page's main text has drifted from the baseline's.
-func (v *visit) compare(baseline cache.Record, now Content) {
+func (v *visit) compare(baseline storage.Record, now Content) {
 	if baseline.Digest == now.digest || baseline.Type == warc.Resource {
 		v.check.Drifted, v.check.Compared = false, ""
 		return

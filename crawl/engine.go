@@ -16,8 +16,10 @@ import (
 	"time"
 
 	"github.com/holdfast/holdfast/cache"
-	"github.com/holdfast/holdfast/crawl/fetch"
-	"github.com/holdfast/holdfast/crawl/schedule"
+
+	"github.com/holdfast/holdfast/internal/storage"
+	"github.com/holdfast/holdfast/internal/web/fetch"
+	"github.com/holdfast/holdfast/internal/web/schedule"
 	"github.com/holdfast/holdfast/link"
 	"github.com/holdfast/holdfast/sources"
 )
@@ -93,7 +95,7 @@ func Defaults() Options {
 // make a new one for each job.
 type Engine struct {
 	opts    Options
-	store   *cache.Store
+	store   *storage.Store
 	client  *fetch.Client
 	pacer   *schedule.Scheduler
 	started time.Time
@@ -113,7 +115,8 @@ type Engine struct {
 }
 
 // New returns an engine that remembers in store. The caller must call [Engine.Close].
-func New(store *cache.Store, opts Options) *Engine {
+func New(opened *cache.Store, opts Options) *Engine {
+	store := storage.Of(opened)
 	opts.PerHost = max(opts.PerHost, 1)
 	opts.Timeout, opts.MaxSize = cmp.Or(opts.Timeout, Defaults().Timeout), cmp.Or(opts.MaxSize, Defaults().MaxSize)
 	e := &Engine{

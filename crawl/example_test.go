@@ -11,7 +11,7 @@ import (
 
 	"github.com/holdfast/holdfast/cache"
 	"github.com/holdfast/holdfast/crawl"
-	"github.com/holdfast/holdfast/internal/webtest"
+	"github.com/holdfast/holdfast/internal/dev/webtest"
 	"github.com/holdfast/holdfast/link"
 	"github.com/holdfast/holdfast/sources/all"
 )

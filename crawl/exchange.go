@@ -11,11 +11,11 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/holdfast/holdfast/crawl/fetch"
-	"github.com/holdfast/holdfast/crawl/judge"
-	"github.com/holdfast/holdfast/crawl/limits"
-	"github.com/holdfast/holdfast/crawl/schedule"
-	"github.com/holdfast/holdfast/internal/document"
+	"github.com/holdfast/holdfast/internal/page/document"
+	"github.com/holdfast/holdfast/internal/page/judge"
+	"github.com/holdfast/holdfast/internal/web/fetch"
+	"github.com/holdfast/holdfast/internal/web/limits"
+	"github.com/holdfast/holdfast/internal/web/schedule"
 	"github.com/holdfast/holdfast/link"
 	"github.com/holdfast/holdfast/sources"
 )

@@ -14,9 +14,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/holdfast/holdfast/cache"
-	"github.com/holdfast/holdfast/internal/coding"
-	"github.com/holdfast/holdfast/internal/document"
+	"github.com/holdfast/holdfast/internal/page/coding"
+	"github.com/holdfast/holdfast/internal/page/document"
+	"github.com/holdfast/holdfast/internal/storage"
 	"github.com/holdfast/holdfast/link"
 )
 
@@ -116,7 +116,7 @@ func parseNamed(cited string) (link.Ref, error) {
 func (r *run) follow(s Scope, name string) (err error) {
 	defer r.abort()
 	r.scope = &scope{Scope: s, folders: map[string][]string{}}
-	var seeds []*cache.Task
+	var seeds []*storage.Task
 	var urls []link.URL
 	for _, cited := range s.Seeds {
 		if err := r.Allow(cited); err != nil {
@@ -156,7 +156,7 @@ func (r *run) follow(s Scope, name string) (err error) {
 }
 
 // survey settles each seed's folder, and returns the sitemaps that its host's robots.txt names.
-func (r *run) survey(seeds []link.URL) (sitemaps []*cache.Task) {
+func (r *run) survey(seeds []link.URL) (sitemaps []*storage.Task) {
 	var mu sync.Mutex
 	var surveys sync.WaitGroup
 	room := make(chan struct{}, r.openHosts)
@@ -190,7 +190,7 @@ func (r *run) foldersOf(seed link.URL) []link.URL {
 	l := r.load(r.ctx, seed, need{maxAge: r.opts.MaxAge.Captures, room: r.newRoom()})
 	if !l.Verdict.Works() {
 		// A passing fault must not change the scope.
-		newest, _, _ := r.store.Newest(seed, cache.Good, time.Time{})
+		newest, _, _ := r.store.Newest(seed, storage.Good, time.Time{})
 		l.FinalURL = newest.FinalURL
 	}
 	final := cmp.Or(l.FinalURL, seed)
@@ -208,7 +208,7 @@ func (r *run) foldersOf(seed link.URL) []link.URL {
 	return folders
 }
 
-func (r *run) sitemapsOf(seed link.URL) (tasks []*cache.Task) {
+func (r *run) sitemapsOf(seed link.URL) (tasks []*storage.Task) {
 	// A sitemap's pages have no depth, so it would undo a bound on that.
 	if r.scope.Depth >= 0 || !r.keep {
 		return nil
@@ -311,7 +311,7 @@ func (v *visit) followStored() {
 	if r.scope == nil || !r.keep || v.comesAgain() {
 		return
 	}
-	if newest, found, _ := r.store.Newest(v.url, cache.Good, time.Time{}); found {
+	if newest, found, _ := r.store.Newest(v.url, storage.Good, time.Time{}); found {
 		r.readStored(newest.Record, need{anyKind: v.task.Sitemap, read: func(c Content) { v.read(c, document.Links) }})
 	}
 }

@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/holdfast/holdfast/crawl"
-	"github.com/holdfast/holdfast/internal/webtest"
+	"github.com/holdfast/holdfast/internal/dev/webtest"
 	"github.com/holdfast/holdfast/link"
 )
 

@@ -5,14 +5,14 @@ import (
 	"slices"
 	"time"
 
-	"github.com/holdfast/holdfast/cache"
-	"github.com/holdfast/holdfast/crawl/robots"
-	"github.com/holdfast/holdfast/crawl/schedule"
+	"github.com/holdfast/holdfast/internal/storage"
+	"github.com/holdfast/holdfast/internal/web/robots"
+	"github.com/holdfast/holdfast/internal/web/schedule"
 	"github.com/holdfast/holdfast/link"
 )
 
 // HostStates holds what the scheduler remembers, by its key.
-const HostStates cache.Shelf[schedule.State] = "hosts"
+const HostStates storage.Shelf[schedule.State] = "hosts"
 
 // A Host is what is known of one host's limits, or of one API's.
 type Host struct {
@@ -38,7 +38,7 @@ type Allowance struct {
 }
 
 // Hosts returns, by name, every host that has been asked, as a run with these options would find it.
-func Hosts(store *cache.Reader, opts Options) ([]Host, error) {
+func Hosts(store *storage.Reader, opts Options) ([]Host, error) {
 	now, hosts := time.Now(), map[string]Host{}
 	for note, err := range robotsCopies.All(store) {
 		if err != nil {
@@ -89,7 +89,7 @@ func Hosts(store *cache.Reader, opts Options) ([]Host, error) {
 }
 
 // Forget drops what the store knows of a host's limits and robots.txt, and reports whether it knew any.
-func Forget(store *cache.Store, host string) (known bool, err error) {
+func Forget(store *storage.Store, host string) (known bool, err error) {
 	key := link.PaceKey(host)
 	for note, err := range HostStates.All(store.Reader) {
 		if err != nil {

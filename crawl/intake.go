@@ -6,7 +6,7 @@ import (
 	"iter"
 	"strings"
 
-	"github.com/holdfast/holdfast/cache"
+	"github.com/holdfast/holdfast/internal/storage"
 	"github.com/holdfast/holdfast/link"
 )
 
@@ -23,7 +23,7 @@ func sourceLane(source, group string) string { return source + sourceMark + grou
 
 // takeIn moves links to the frontier, reading the next batch while one is committed.
 func (r *run) takeIn(links iter.Seq[link.Mention]) error {
-	var batch []*cache.Task
+	var batch []*storage.Task
 	wait := func() error { return nil }
 	for mention := range links {
 		task, err := r.intakeTask(mention)
@@ -44,7 +44,7 @@ func (r *run) takeIn(links iter.Seq[link.Mention]) error {
 }
 
 // intakeTask returns nil for a link that is another shard's.
-func (r *run) intakeTask(mention link.Mention) (*cache.Task, error) {
+func (r *run) intakeTask(mention link.Mention) (*storage.Task, error) {
 	cited := mention.URL
 	mention.URL = link.Redact(cited)
 	ref, err := link.Parse(cited)
@@ -53,7 +53,7 @@ func (r *run) intakeTask(mention link.Mention) (*cache.Task, error) {
 			return nil, nil
 		}
 		key := fmt.Sprintf("%x", sha256.Sum256([]byte(mention.URL)))
-		return &cache.Task{Key: key, Lane: unaskedLane, Mentions: []link.Mention{mention}}, nil
+		return &storage.Task{Key: key, Lane: unaskedLane, Mentions: []link.Mention{mention}}, nil
 	}
 	r.noteCited(ref)
 	// To some sites' APIs, a fragment names a thing of its own.
@@ -82,15 +82,15 @@ func (r *run) intakeTask(mention link.Mention) (*cache.Task, error) {
 }
 
 // newTask puts a URL in its lane, unless it is another shard's.
-func (r *run) newTask(u link.URL, mention link.Mention) *cache.Task {
+func (r *run) newTask(u link.URL, mention link.Mention) *storage.Task {
 	if mention.URL == string(u) {
 		mention.URL = ""
 	}
-	task := &cache.Task{Key: string(u), Lane: u.PaceKey(), Mentions: []link.Mention{mention}}
+	task := &storage.Task{Key: string(u), Lane: u.PaceKey(), Mentions: []link.Mention{mention}}
 	owner := ""
 	if source, target := r.opts.Sources.Match(link.Ref{URL: u}); source != nil {
 		info := source.Info()
-		task.Lane, task.Kin = sourceLane(info.Name, target.Group), string(target.Key)
+		task.Lane, task.BatchKey = sourceLane(info.Name, target.Group), string(target.Key)
 		if len(info.APIs) > 0 {
 			owner = info.Name
 		}

@@ -11,7 +11,9 @@ import (
 
 	"github.com/holdfast/holdfast/cache"
 	"github.com/holdfast/holdfast/crawl"
-	"github.com/holdfast/holdfast/internal/webtest"
+	"github.com/holdfast/holdfast/internal/dev/storetest"
+	"github.com/holdfast/holdfast/internal/dev/webtest"
+	"github.com/holdfast/holdfast/internal/storage"
 	"github.com/holdfast/holdfast/link"
 	"github.com/holdfast/holdfast/sources"
 	"github.com/holdfast/holdfast/sources/all"
@@ -51,16 +53,9 @@ type outcome struct {
 	err      error
 }
 
-func (l *lab) withStore(use func(*cache.Store)) {
+func (l *lab) withStore(use func(*storage.Store)) {
 	l.Helper()
-	store, err := cache.Open(l.dir, cache.Options{Unshared: true})
-	if err != nil {
-		l.Fatal(err)
-	}
-	use(store)
-	if err := store.Close(); err != nil {
-		l.Fatal(err)
-	}
+	storetest.With(l, l.dir, func(opened *cache.Store) { use(storage.Of(opened)) })
 }
 
 func (l *lab) run(job func(context.Context, *crawl.Engine, crawl.Report) error) *outcome {
@@ -78,7 +73,7 @@ func (l *lab) run(job func(context.Context, *crawl.Engine, crawl.Report) error) 
 	builtIn, _ := all.New(all.Options{})
 	opts.Sources = slices.Concat(l.extra, builtIn)
 	opts.Note = func(note string) { l.notes = append(l.notes, note) }
-	l.withStore(func(store *cache.Store) {
+	storetest.With(l, l.dir, func(store *cache.Store) {
 		engine := crawl.New(store, opts)
 		defer engine.Close()
 		o.err = job(ctx, engine, func(result link.Result) error {
@@ -130,8 +125,8 @@ func (l *lab) crawl(scope crawl.Scope) *outcome {
 // stored returns the content of a URL's newest good capture, or "".
 func (l *lab) stored(u string) (content string) {
 	l.Helper()
-	l.withStore(func(store *cache.Store) {
-		newest, found, err := store.Newest(link.URL(u), cache.Good, time.Time{})
+	l.withStore(func(store *storage.Store) {
+		newest, found, err := store.Newest(link.URL(u), storage.Good, time.Time{})
 		if found {
 			var body []byte
 			body, err = store.Content(newest.Record, 1<<30)

@@ -9,8 +9,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/holdfast/holdfast/cache"
-	"github.com/holdfast/holdfast/crawl/schedule"
+	"github.com/holdfast/holdfast/internal/storage"
+	"github.com/holdfast/holdfast/internal/web/schedule"
 	"github.com/holdfast/holdfast/link"
 )
 
@@ -30,7 +30,7 @@ type lane struct {
 	open     bool // it is being fed, or in line to be
 	begun    bool // a task has had its turn
 	changed  sync.Cond
-	last     *cache.Task
+	last     *storage.Task
 }
 
 func (r *run) newLane(name string) *lane {
@@ -73,7 +73,7 @@ func (r *run) planLanes(waiting map[string]int) []*lane {
 }
 
 // queueFound finishes a task of a run that follows links, and wakes the lanes of those that it found.
-func (r *run) queueFound(done *cache.Task, found []*cache.Task) error {
+func (r *run) queueFound(done *storage.Task, found []*storage.Task) error {
 	added, full, err := r.frontier.Finish(done, found, r.scope.MaxPages)
 	if full {
 		r.scope.full.Store(true)
@@ -149,7 +149,7 @@ func (r *run) feed(l *lane) {
 
 		tasks, err := r.frontier.Next(l.name, l.last, n)
 		if len(tasks) < n {
-			r.fail(cmp.Or(err, cache.ErrBadIndex))
+			r.fail(cmp.Or(err, storage.ErrBadIndex))
 			r.mu.Lock()
 			l.waiting -= n - len(tasks)
 			r.mu.Unlock()
@@ -163,7 +163,7 @@ func (r *run) feed(l *lane) {
 }
 
 // start waits for a turn in the lane, and sets a task going.
-func (r *run) start(l *lane, task *cache.Task) {
+func (r *run) start(l *lane, task *storage.Task) {
 	// A page's depth is its least only if all the shallower pages are done first.
 	deeper := r.scope != nil && r.scope.Depth >= 0 && l.batcher == nil && l.last != nil && task.Depth > l.last.Depth
 	l.last = task

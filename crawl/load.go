@@ -11,10 +11,10 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/holdfast/holdfast/cache"
 	"github.com/holdfast/holdfast/cache/warc"
-	"github.com/holdfast/holdfast/crawl/fetch"
-	"github.com/holdfast/holdfast/internal/document"
+	"github.com/holdfast/holdfast/internal/page/document"
+	"github.com/holdfast/holdfast/internal/storage"
+	"github.com/holdfast/holdfast/internal/web/fetch"
 	"github.com/holdfast/holdfast/link"
 	"github.com/holdfast/holdfast/sources"
 )
@@ -36,11 +36,11 @@ type need struct {
 	refusedBefore bool
 }
 
-func (n *need) standing() cache.Standing {
+func (n *need) standing() storage.Standing {
 	if n.beside {
-		return cache.Beside
+		return storage.Beside
 	}
-	return cache.Good
+	return storage.Good
 }
 
 func (r *run) newRoom() *atomic.Int64 {
@@ -70,7 +70,7 @@ type loaded struct {
 	link.Finding
 	at time.Time
 	// kept is the good capture that this visit made or trusted, and change how it differs from the one before.
-	kept    *cache.Record
+	kept    *storage.Record
 	change  link.Change
 	warning link.Warning
 	// source answered, about key.
@@ -141,14 +141,14 @@ func (r *run) capture(ctx context.Context, u link.URL, n need) loaded {
 
 func isPage(contentType string) bool { return document.KindOf(contentType, nil) == document.HTML }
 
-func (r *run) readStored(record cache.Record, n need) error {
+func (r *run) readStored(record storage.Record, n need) error {
 	if n.read == nil || record.Type == warc.Resource || !n.anyKind && !mayParse(record.ContentType) {
 		return nil
 	}
 	r.parsing <- struct{}{}
 	defer func() { <-r.parsing }()
 	body, err := r.store.Content(record, document.MaxSize)
-	if errors.Is(err, cache.ErrDamaged) || err != nil && len(body) == 0 {
+	if errors.Is(err, storage.ErrDamaged) || err != nil && len(body) == 0 {
 		return err
 	}
 	n.read(Content{record.URL, record.ContentType, body, err == nil && len(body) < document.MaxSize, record.Digest})
@@ -158,7 +158,7 @@ func (r *run) readStored(record cache.Record, n need) error {
 // ask follows u to its page or its source, judges the answer and, in a run that keeps pages, saves the capture.
 func (r *run) ask(ctx context.Context, u link.URL, n need) loaded {
 	var l loaded
-	var record *cache.Record
+	var record *storage.Record
 	c := &chain{engine: r.Engine, start: u, user: r.userFor(u), maxHops: maxHops, keep: r.keep,
 		template: call{whole: r.keep || n.read != nil, limit: r.limit(n), refusedBefore: n.refusedBefore}}
 	if r.hasCaptures {
@@ -198,7 +198,7 @@ func (r *run) ask(ctx context.Context, u link.URL, n need) loaded {
 	case a != nil:
 		l.Finding, record = r.judgeChain(ctx, c, a), c.record
 		if l.Verdict.Works() {
-			if l.warning, err = r.readAnswer(c, a, n); errors.Is(err, cache.ErrDamaged) {
+			if l.warning, err = r.readAnswer(c, a, n); errors.Is(err, storage.ErrDamaged) {
 				return r.ask(ctx, u, n) // now that it is marked, with no validators
 			} else if err != nil {
 				l.Finding = r.finding(err)
@@ -213,13 +213,13 @@ func (r *run) ask(ctx context.Context, u link.URL, n need) loaded {
 	if !r.keep || record == nil || l.Reason.Unasked() {
 		return l
 	}
-	save := func(u link.URL, standing cache.Standing, f link.Finding) {
-		r.store.SaveCapture(cache.Capture{URL: u, At: l.at, RecordID: record.ID, Standing: standing, Finding: f})
+	save := func(u link.URL, standing storage.Standing, f link.Finding) {
+		r.store.SaveCapture(storage.Capture{URL: u, At: l.at, RecordID: record.ID, Standing: standing, Finding: f})
 	}
 	whole := !record.Truncated && l.warning != link.WarnTruncated && record.Status != http.StatusPartialContent
 	if !l.Verdict.Works() || !whole || n.noPage && isPage(record.ContentType) {
-		if save(u, cache.Bad, l.Finding); l.key != "" && l.key != u {
-			save(l.key, cache.Bad, atEnd)
+		if save(u, storage.Bad, l.Finding); l.key != "" && l.key != u {
+			save(l.key, storage.Bad, atEnd)
 		}
 		return l
 	}
@@ -228,7 +228,7 @@ func (r *run) ask(ctx context.Context, u link.URL, n need) loaded {
 		save(h.url, n.standing(), c.from(i, atEnd))
 	}
 	if save(c.at, n.standing(), atEnd); l.key != "" && l.key != c.at {
-		save(l.key, cache.Good, atEnd)
+		save(l.key, storage.Good, atEnd)
 	}
 	return l
 }

@@ -10,8 +10,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/holdfast/holdfast/crawl/fetch"
-	"github.com/holdfast/holdfast/crawl/limits"
+	"github.com/holdfast/holdfast/internal/web/fetch"
+	"github.com/holdfast/holdfast/internal/web/limits"
 	"github.com/holdfast/holdfast/link"
 )
 

@@ -11,9 +11,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/holdfast/holdfast/cache"
 	"github.com/holdfast/holdfast/crawl"
-	"github.com/holdfast/holdfast/internal/webtest"
+	"github.com/holdfast/holdfast/internal/dev/webtest"
+	"github.com/holdfast/holdfast/internal/storage"
 	"github.com/holdfast/holdfast/link"
 )
 
@@ -289,7 +289,7 @@ func TestHostsAndForget(t *testing.T) {
 		l.web.Handle("slow.test", articles(robotsTxt("User-agent: *\nCrawl-delay: 3")))
 		l.web.Handle("www.shut.test", webtest.Limited(1, time.Hour, 0, webtest.Status(429, "Retry-After", "3600"), articles(nil)))
 		l.check(append(pages("slow.test", 1), pages("www.shut.test", 2)...)...)
-		l.withStore(func(store *cache.Store) {
+		l.withStore(func(store *storage.Store) {
 			hosts, err := crawl.Hosts(store.Reader, l.opts)
 			if err != nil || len(hosts) != 2 {
 				l.Fatal(hosts, err)

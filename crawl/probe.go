@@ -6,9 +6,9 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/holdfast/holdfast/crawl/fetch"
-	"github.com/holdfast/holdfast/crawl/limits"
-	"github.com/holdfast/holdfast/crawl/schedule"
+	"github.com/holdfast/holdfast/internal/web/fetch"
+	"github.com/holdfast/holdfast/internal/web/limits"
+	"github.com/holdfast/holdfast/internal/web/schedule"
 	"github.com/holdfast/holdfast/link"
 )
 

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/holdfast/holdfast/crawl"
-	"github.com/holdfast/holdfast/internal/diagnose"
-	"github.com/holdfast/holdfast/internal/webtest"
+	"github.com/holdfast/holdfast/internal/dev/webtest"
+	"github.com/holdfast/holdfast/internal/job/diagnose"
 )
 
 func TestProbe(t *testing.T) {

@@ -8,8 +8,8 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/holdfast/holdfast/cache"
-	"github.com/holdfast/holdfast/crawl/robots"
+	"github.com/holdfast/holdfast/internal/storage"
+	"github.com/holdfast/holdfast/internal/web/robots"
 	"github.com/holdfast/holdfast/link"
 )
 
@@ -21,7 +21,7 @@ const (
 )
 
 // robotsCopies holds each origin's robots.txt.
-const robotsCopies cache.Shelf[robotsCopy] = "robots"
+const robotsCopies storage.Shelf[robotsCopy] = "robots"
 
 type robotsCopy struct {
 	At   time.Time `json:"at"`

@@ -8,8 +8,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/holdfast/holdfast/cache"
-	"github.com/holdfast/holdfast/crawl/fetch"
+	"github.com/holdfast/holdfast/internal/storage"
+	"github.com/holdfast/holdfast/internal/web/fetch"
 	"github.com/holdfast/holdfast/link"
 )
 
@@ -69,7 +69,7 @@ type run struct {
 	// reader gets each page of a site that is walked.
 	reader func(Content)
 
-	frontier *cache.Frontier
+	frontier *storage.Frontier
 	// users holds the credentials in cited URLs, which must not reach the frontier.
 	users    map[link.URL]*url.Userinfo
 	loads    *memo[loadKey, loaded]
@@ -148,7 +148,7 @@ func (r *run) drain() error {
 	offline := r.inDoubt(r.ctx)
 	for _, v := range r.doubted {
 		if offline {
-			v.check, v.learned, v.found = cache.Check{At: time.Now(), Finding: link.Because(link.NoNetwork, "")}, false, nil
+			v.check, v.learned, v.found = storage.Check{At: time.Now(), Finding: link.Because(link.NoNetwork, "")}, false, nil
 		}
 		r.work.Go(v.finish)
 	}

@@ -11,8 +11,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/holdfast/holdfast/cache"
-	"github.com/holdfast/holdfast/internal/webtest"
+	"github.com/holdfast/holdfast/internal/dev/webtest"
+	"github.com/holdfast/holdfast/internal/storage"
 	"github.com/holdfast/holdfast/link"
 )
 
@@ -111,9 +111,9 @@ func TestThirtyNightsOfHostileHosts(t *testing.T) {
 					l.Errorf("night %d: %s: gap %v, or %s was asked for", night, host, gap, rule)
 				}
 			}
-			l.withStore(func(store *cache.Store) {
+			l.withStore(func(store *storage.Store) {
 				for url, want := range kept {
-					newest, _, _ := store.Newest(link.URL(url), cache.Good, time.Time{})
+					newest, _, _ := store.Newest(link.URL(url), storage.Good, time.Time{})
 					if got, err := store.Content(newest.Record, 1<<20); string(got) != want {
 						l.Errorf("night %d: %s is stored as %.60q, want %q: %v", night, url, got, want, err)
 					}
@@ -128,7 +128,7 @@ func TestThirtyNightsOfHostileHosts(t *testing.T) {
 		if files, heap := resources(); files > filesBefore || heap > heapBefore+4<<20 {
 			l.Errorf("from %d open files and %d KiB to %d and %d", filesBefore, heapBefore>>10, files, heap>>10)
 		}
-		l.withStore(func(store *cache.Store) {
+		l.withStore(func(store *storage.Store) {
 			if v, err := store.Verify(l.Context()); err != nil || len(v.Damage) > 0 || len(kept) != hosts*perHost {
 				l.Errorf("%d pages kept; damage %v, %v", len(kept), v.Damage, err)
 			}

@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/holdfast/holdfast/cache"
-	"github.com/holdfast/holdfast/internal/webtest"
+	"github.com/holdfast/holdfast/internal/dev/webtest"
+	"github.com/holdfast/holdfast/internal/storage"
 	"github.com/holdfast/holdfast/link"
 	"github.com/holdfast/holdfast/sources"
 	"github.com/holdfast/holdfast/sources/hackernews"
@@ -151,8 +151,8 @@ func TestThePageIsKeptBesideTheDocument(t *testing.T) {
 		if got := l.stored(urls[0]); got != `"https://shop.test/p0"` {
 			l.Errorf("the capture is %.40q", got)
 		}
-		l.withStore(func(store *cache.Store) {
-			if page, found, _ := store.Newest(link.URL(urls[0]), cache.Beside, time.Time{}); !found || page.Record.Status != 200 {
+		l.withStore(func(store *storage.Store) {
+			if page, found, _ := store.Newest(link.URL(urls[0]), storage.Beside, time.Time{}); !found || page.Record.Status != 200 {
 				l.Error("no page is beside it")
 			}
 		})

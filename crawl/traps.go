@@ -12,7 +12,7 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/holdfast/holdfast/internal/document"
+	"github.com/holdfast/holdfast/internal/page/document"
 	"github.com/holdfast/holdfast/link"
 )
 

@@ -8,8 +8,8 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/holdfast/holdfast/crawl/fetch"
-	"github.com/holdfast/holdfast/crawl/judge"
+	"github.com/holdfast/holdfast/internal/page/judge"
+	"github.com/holdfast/holdfast/internal/web/fetch"
 	"github.com/holdfast/holdfast/link"
 )
 

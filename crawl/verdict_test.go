@@ -10,9 +10,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/holdfast/holdfast/cache"
 	"github.com/holdfast/holdfast/crawl"
-	"github.com/holdfast/holdfast/internal/webtest"
+	"github.com/holdfast/holdfast/internal/dev/webtest"
+	"github.com/holdfast/holdfast/internal/storage"
 	"github.com/holdfast/holdfast/link"
 )
 
@@ -172,7 +172,7 @@ func TestWithNoNetworkNothingIsDead(t *testing.T) {
 		}
 		o.want("https://a.test/", link.Unknown, link.NoNetwork)
 		o.want("https://news.ycombinator.com/item?id=1", link.Unknown, link.NoNetwork)
-		l.withStore(func(store *cache.Store) {
+		l.withStore(func(store *storage.Store) {
 			if known, err := store.Link("https://a.test/"); err != nil || len(known.History) > 0 {
 				l.Errorf("remembered %+v, %v", known, err)
 			}

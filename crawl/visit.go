@@ -8,8 +8,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/holdfast/holdfast/cache"
-	"github.com/holdfast/holdfast/internal/document"
+	"github.com/holdfast/holdfast/internal/page/document"
+	"github.com/holdfast/holdfast/internal/storage"
 	"github.com/holdfast/holdfast/link"
 )
 
@@ -22,13 +22,13 @@ const (
 // A visit is one task on its way to a result.
 type visit struct {
 	run  *run
-	task *cache.Task
+	task *storage.Task
 	url  link.URL
 	// fragments are the cited ones that a page can lack.
 	fragments []string
-	prior     cache.Link
+	prior     storage.Link
 
-	check    cache.Check
+	check    storage.Check
 	warnings []link.Warning
 	// capturedAt is the time of the good capture that this run made or trusted, if any.
 	capturedAt time.Time
@@ -36,19 +36,19 @@ type visit struct {
 	// learned says that check is news to the store.
 	learned bool
 	// found are the tasks that the page leads to.
-	found []*cache.Task
+	found []*storage.Task
 }
 
-func (r *run) newVisit(task *cache.Task) *visit {
+func (r *run) newVisit(task *storage.Task) *visit {
 	v := &visit{run: r, task: task}
 	if task.Lane == unaskedLane {
-		v.check = cache.Check{At: time.Now(), Finding: cmp.Or(r.unaskable(task.Mentions[0].URL), link.Because(link.Malformed, "malformed credentials"))}
+		v.check = storage.Check{At: time.Now(), Finding: cmp.Or(r.unaskable(task.Mentions[0].URL), link.Because(link.Malformed, "malformed credentials"))}
 		return v
 	}
 	v.url, v.fragments = link.URL(task.Key), fragmentsOf(task.Mentions)
 	var err error
 	if v.prior, err = r.store.Link(v.url); err != nil {
-		v.url, v.check = "", cache.Check{At: time.Now(), Finding: r.finding(err)}
+		v.url, v.check = "", storage.Check{At: time.Now(), Finding: r.finding(err)}
 	}
 	return v
 }
@@ -77,7 +77,7 @@ func (v *visit) recall() bool {
 		return false
 	}
 	if r.keep {
-		newest, found, err := r.store.Newest(v.url, cache.Good, time.Time{})
+		newest, found, err := r.store.Newest(v.url, storage.Good, time.Time{})
 		if err != nil || !found || newest.Fallback || !r.fresh(v.url, newest.At, r.opts.MaxAge.Captures) ||
 			!last.Settled && !r.opts.NoAssets || r.scope != nil && r.ctx.Err() == nil {
 			return false
@@ -89,7 +89,7 @@ func (v *visit) recall() bool {
 }
 
 // trusts reports whether a link's last verdict still stands. Failures are asked again in every run.
-func (r *run) trusts(l cache.Link) bool {
+func (r *run) trusts(l storage.Link) bool {
 	return r.fresh(l.URL, l.Last.At, r.opts.MaxAge.Verdicts) && (l.Last.Verdict.Works() || r.during(l.Last.At)) &&
 		(l.Last.Via == link.ViaWeb || r.opts.Sources.Named(l.Last.Via) != nil)
 }
@@ -98,7 +98,7 @@ func (r *run) trusts(l cache.Link) bool {
 func (v *visit) look(ctx context.Context) {
 	r, last := v.run, v.prior.Last
 	if ctx.Err() != nil {
-		v.check = cache.Check{At: time.Now(), Finding: r.finding(ctx.Err())}
+		v.check = storage.Check{At: time.Now(), Finding: r.finding(ctx.Err())}
 		return
 	}
 	n := need{room: r.newRoom(), refusedBefore: last.Reason == link.Throttled, anyKind: v.task.Sitemap || r.scope != nil && isSitemapName(v.url)}
@@ -108,10 +108,10 @@ func (v *visit) look(ctx context.Context) {
 	}
 	baseline, hasBaseline, err := v.baseline()
 	if err != nil {
-		v.check = cache.Check{At: time.Now(), Finding: r.finding(err)}
+		v.check = storage.Check{At: time.Now(), Finding: r.finding(err)}
 		return
 	}
-	v.check = cache.Check{Drifted: last.Drifted, Compared: last.Compared}
+	v.check = storage.Check{Drifted: last.Drifted, Compared: last.Compared}
 	var assets []link.URL
 	if parts := v.parts(); parts != 0 || hasBaseline {
 		n.read = func(c Content) {
@@ -144,7 +144,7 @@ func (v *visit) look(ctx context.Context) {
 	if l.source != nil {
 		assets, settled = v.lookBeside(ctx, l, n)
 	} else if l.refragmented || v.check.Anchors == nil && v.parts()&document.Anchors != 0 {
-		v.check.Anchors = &cache.Anchors{Open: true}
+		v.check.Anchors = &storage.Anchors{Open: true}
 	}
 	switch {
 	case !r.keep:
@@ -243,7 +243,7 @@ func (v *visit) finish() {
 		err = r.store.Sync()
 	}
 	if err != nil {
-		v.check, v.capturedAt = cache.Check{At: time.Now(), Finding: r.finding(err)}, time.Time{}
+		v.check, v.capturedAt = storage.Check{At: time.Now(), Finding: r.finding(err)}, time.Time{}
 	}
 	r.report(v.results())
 }
@@ -305,7 +305,7 @@ func (v *visit) archived() *link.Archived {
 		return &link.Archived{Change: v.change, CapturedAt: v.capturedAt.UTC().Truncate(time.Second), MissingAssets: v.check.MissingAssets}
 	}
 	if v.url != "" {
-		if newest, found, _ := v.run.store.Newest(v.url, cache.Good, time.Time{}); found {
+		if newest, found, _ := v.run.store.Newest(v.url, storage.Good, time.Time{}); found {
 			return &link.Archived{Change: link.Stale, CapturedAt: newest.At.Truncate(time.Second)}
 		}
 	}

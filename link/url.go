@@ -22,6 +22,9 @@ import (
 // refuse request lines of half this length.
 const MaxURLLength = 16_000
 
+// MaxRedirects is the most redirects that a link may pass through, as in browsers.
+const MaxRedirects = 20
+
 // ErrNotHTTP is returned for a well-formed URL of another scheme, such as mailto.
 var ErrNotHTTP = errors.New("not an http or https URL")
 

@@ -3,7 +3,6 @@ package sources
 import (
 	"errors"
 	"slices"
-	"sync"
 
 	"github.com/holdfast/holdfast/link"
 )
@@ -53,44 +52,3 @@ func Isolate[T any](ids []T, ask func(ids []T) ([]Answer, error)) []Answer {
 
 // Rejected returns the error with which a call to [Isolate]'s function reports r as a refusal.
 func (r *Response) Rejected() error { return errors.Join(ErrRejected, r.Unexpected()) }
-
-// memoSize bounds a [Memo], so that memory does not follow the length of a run.
-const memoSize = 1 << 14
-
-// A Memo remembers lookups that many links share. The zero value is ready to use.
-type Memo[K comparable, V any] struct {
-	mu      sync.Mutex
-	lookups map[K]*outcome[V]
-}
-
-type outcome[V any] struct {
-	done  chan struct{}
-	value V
-	err   error
-}
-
-// Get returns what lookup gave for key. Callers that arrive meanwhile share one
-// call, and an error is not remembered.
-func (m *Memo[K, V]) Get(key K, lookup func() (V, error)) (V, error) {
-	m.mu.Lock()
-	o, started := m.lookups[key]
-	if !started {
-		if m.lookups == nil || len(m.lookups) >= memoSize {
-			m.lookups = map[K]*outcome[V]{}
-		}
-		o = &outcome[V]{done: make(chan struct{})}
-		m.lookups[key] = o
-	}
-	m.mu.Unlock()
-
-	if !started {
-		if o.value, o.err = lookup(); o.err != nil {
-			m.mu.Lock()
-			delete(m.lookups, key)
-			m.mu.Unlock()
-		}
-		close(o.done)
-	}
-	<-o.done
-	return o.value, o.err
-}

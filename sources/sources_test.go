@@ -1,14 +1,10 @@
 package sources_test
 
 import (
-	"errors"
 	"os"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
-	"testing/synctest"
-	"time"
 
 	"github.com/holdfast/holdfast/link"
 	"github.com/holdfast/holdfast/sources"
@@ -41,29 +37,6 @@ func TestIsolateBoundsItsCalls(t *testing.T) {
 	if len(answers) != 100 || calls > 40 || slices.ContainsFunc(answers, func(a sources.Answer) bool { return a.Reason != link.APIUnclear }) {
 		t.Errorf("%d answers from %d calls", len(answers), calls)
 	}
-}
-
-func TestMemoSharesCallsAndForgetsErrors(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		var memo sources.Memo[string, int]
-		calls := 0
-		for _, err := range []error{errors.New("down"), nil, nil} {
-			var callers sync.WaitGroup
-			for range 5 {
-				callers.Go(func() {
-					memo.Get("key", func() (int, error) {
-						calls++
-						time.Sleep(time.Second)
-						return 1, err
-					})
-				})
-			}
-			callers.Wait()
-		}
-		if calls != 2 {
-			t.Errorf("%d calls, want one that failed and one that did not", calls)
-		}
-	})
 }
 
 func TestManualShowsTheExample(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/holdfast/holdfast/internal/webtest"
+	"github.com/holdfast/holdfast/internal/dev/webtest"
 )
 
 // A buildFolder is a user's repository, in which programs reach only a stand-in web.

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/holdfast/holdfast/cache"
+	"github.com/holdfast/holdfast/internal/storage"
 	"github.com/holdfast/holdfast/link"
 )
 
@@ -18,12 +19,12 @@ func newAcceptCommand(a *app) *cobra.Command {
 the page first if only check has seen the change.`,
 		Args: arguments(1, -1, "one URL or more"),
 		RunE: func(_ *cobra.Command, args []string) error {
-			return a.write(func(store *cache.Store) error { return runAccept(a, store, args) })
+			return a.write(func(store *cache.Store) error { return runAccept(a, storage.Of(store), args) })
 		},
 	}
 }
 
-func runAccept(a *app, store *cache.Store, urls []string) error {
+func runAccept(a *app, store *storage.Store, urls []string) error {
 	for _, cited := range urls {
 		ref, err := link.Parse(cited)
 		if err != nil {

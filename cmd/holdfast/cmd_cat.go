@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/holdfast/holdfast/cache"
 	"github.com/holdfast/holdfast/crawl"
-	"github.com/holdfast/holdfast/internal/saved"
+	"github.com/holdfast/holdfast/internal/storage"
+	"github.com/holdfast/holdfast/internal/ui/saved"
 )
 
 type catOptions struct {
@@ -52,7 +52,7 @@ func runCat(a *app, o *catOptions, pages saved.Pages, cited string) error {
 	if found.Fallback {
 		a.console.print("warning", "a newer capture is damaged; this one is of "+found.At.Format(time.RFC3339))
 	}
-	if found.Standing == cache.Bad {
+	if found.Standing == storage.Bad {
 		a.console.print("warning", "the only copy is not known to be complete")
 	}
 	if o.form != "" {

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/holdfast/holdfast/cache"
 	"github.com/holdfast/holdfast/crawl"
+	"github.com/holdfast/holdfast/internal/storage"
 )
 
 // checkDeadline keeps a check under the ten minutes that many builds allow.
@@ -51,7 +51,7 @@ func runCheck(cmd *cobra.Command, a *app, o *checkOptions, args []string) error 
 		return err
 	}
 	job.Extract.Fragments, job.Shard = o.engine.Fragments, o.engine.Shard
-	return o.engine.run(cmd.Context(), a, func(ctx context.Context, engine *crawl.Engine, store *cache.Store) error {
+	return o.engine.run(cmd.Context(), a, func(ctx context.Context, engine *crawl.Engine, store *storage.Store) error {
 		pass := engine.Check
 		if o.keep {
 			pass = engine.Archive

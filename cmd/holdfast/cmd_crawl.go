@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/holdfast/holdfast/cache"
 	"github.com/holdfast/holdfast/crawl"
-	"github.com/holdfast/holdfast/internal/config"
+	"github.com/holdfast/holdfast/internal/storage"
+	"github.com/holdfast/holdfast/internal/ui/config"
 )
 
 type crawlOptions struct {
@@ -50,7 +50,7 @@ func runCrawl(cmd *cobra.Command, a *app, o *crawlOptions, seeds []string) (err 
 	if scope.Include, err = config.Patterns(o.include); err != nil {
 		return fmt.Errorf("--include: %w", err)
 	}
-	return o.engine.run(cmd.Context(), a, func(ctx context.Context, engine *crawl.Engine, store *cache.Store) error {
+	return o.engine.run(cmd.Context(), a, func(ctx context.Context, engine *crawl.Engine, store *storage.Store) error {
 		return o.report.run(a, store, cmd.Name(), true, func(report crawl.Report) error { return engine.Crawl(ctx, scope, report) })
 	})
 }

@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/holdfast/holdfast/cache"
-	"github.com/holdfast/holdfast/internal/saved"
+	"github.com/holdfast/holdfast/internal/storage"
+	"github.com/holdfast/holdfast/internal/ui/saved"
 )
 
 type diffOptions struct{ since, at time.Time }
@@ -34,7 +34,7 @@ func runDiff(a *app, o *diffOptions, pages saved.Pages, cited string) error {
 	if err != nil {
 		return err
 	}
-	var older cache.Copy
+	var older storage.Copy
 	var found bool
 	if o.since.IsZero() {
 		older, found, err = pages.Before(newer)

@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/holdfast/holdfast/internal/export"
-	"github.com/holdfast/holdfast/internal/saved"
-	"github.com/holdfast/holdfast/internal/viewer"
+	"github.com/holdfast/holdfast/internal/job/export"
+	"github.com/holdfast/holdfast/internal/ui/saved"
+	"github.com/holdfast/holdfast/internal/ui/viewer"
 )
 
 func newExportCommand(a *app) *cobra.Command {

@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/holdfast/holdfast/cache"
 	"github.com/holdfast/holdfast/crawl"
-	"github.com/holdfast/holdfast/internal/fix"
+	"github.com/holdfast/holdfast/internal/job/fix"
+	"github.com/holdfast/holdfast/internal/storage"
 )
 
 type fixOptions struct {
@@ -52,7 +52,7 @@ func runFix(cmd *cobra.Command, a *app, o *fixOptions, args []string) error {
 	if fixer.Options, err = o.engine.options(a); err != nil {
 		return err
 	}
-	return o.engine.run(cmd.Context(), a, func(ctx context.Context, engine *crawl.Engine, store *cache.Store) error {
+	return o.engine.run(cmd.Context(), a, func(ctx context.Context, engine *crawl.Engine, store *storage.Store) error {
 		fixer.Engine, fixer.Store = engine, store
 		tally, err := fixer.Run(ctx, job)
 		if err == nil && job.Found() > 0 {

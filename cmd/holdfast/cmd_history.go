@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/holdfast/holdfast/cache"
-	"github.com/holdfast/holdfast/internal/report"
-	"github.com/holdfast/holdfast/internal/saved"
+	"github.com/holdfast/holdfast/internal/storage"
+	"github.com/holdfast/holdfast/internal/ui/report"
+	"github.com/holdfast/holdfast/internal/ui/saved"
 )
 
 func newHistoryCommand(a *app) *cobra.Command {
@@ -40,9 +40,9 @@ func historyRow(e saved.Event) []string {
 		what, details = "capture", []string{"damaged"}
 	case c.Cut:
 		what, details = "bad capture", []string{"cut short"}
-	case c.Standing == cache.Bad:
+	case c.Standing == storage.Bad:
 		what = "bad capture"
-	case c.Standing == cache.Beside:
+	case c.Standing == storage.Beside:
 		what, details = "page capture", []string{string(c.Change), c.Digest[:min(len(c.Digest), 19)]}
 	default:
 		what, details = "capture", []string{string(c.Change), c.Digest[:min(len(c.Digest), 19)]}

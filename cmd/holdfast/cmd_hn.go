@@ -7,10 +7,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/holdfast/holdfast/cache"
 	"github.com/holdfast/holdfast/crawl"
-	"github.com/holdfast/holdfast/internal/dataset"
-	"github.com/holdfast/holdfast/internal/report"
+	"github.com/holdfast/holdfast/internal/job/dataset"
+	"github.com/holdfast/holdfast/internal/storage"
+	"github.com/holdfast/holdfast/internal/ui/report"
 	"github.com/holdfast/holdfast/sources/hackernews"
 )
 
@@ -87,7 +87,7 @@ func (o *hnOptions) run(ctx context.Context, a *app) error {
 	if a.console.progress != nil {
 		o.Progress = a.console.progress.Update
 	}
-	return o.engine.run(ctx, a, func(ctx context.Context, engine *crawl.Engine, store *cache.Store) error {
+	return o.engine.run(ctx, a, func(ctx context.Context, engine *crawl.Engine, store *storage.Store) error {
 		summary, err := o.Run(ctx, engine, store)
 		if a.console.clear(); err != nil {
 			return err

@@ -8,9 +8,10 @@ import (
 
 	"github.com/holdfast/holdfast/cache"
 	"github.com/holdfast/holdfast/crawl"
-	"github.com/holdfast/holdfast/internal/diagnose"
-	"github.com/holdfast/holdfast/internal/report"
-	"github.com/holdfast/holdfast/internal/saved"
+	"github.com/holdfast/holdfast/internal/job/diagnose"
+	"github.com/holdfast/holdfast/internal/storage"
+	"github.com/holdfast/holdfast/internal/ui/report"
+	"github.com/holdfast/holdfast/internal/ui/saved"
 	"github.com/holdfast/holdfast/link"
 )
 
@@ -29,7 +30,7 @@ func newHostsCommand(a *app) *cobra.Command {
 and quota, and whether it is parked. Parked and slowed hosts come first.`,
 		RunE: func(_ *cobra.Command, args []string) error {
 			if len(o.forget) > 0 {
-				return a.write(func(store *cache.Store) error { return runForget(a, store, append(o.forget, args...)) })
+				return a.write(func(store *cache.Store) error { return runForget(a, storage.Of(store), append(o.forget, args...)) })
 			}
 			return a.read(func(pages saved.Pages) error { return runHosts(a, o, pages.Store, args) })
 		},
@@ -40,7 +41,7 @@ and quota, and whether it is parked. Parked and slowed hosts come first.`,
 	return cmd
 }
 
-func runHosts(a *app, o *hostsOptions, store *cache.Reader, names []string) error {
+func runHosts(a *app, o *hostsOptions, store *storage.Reader, names []string) error {
 	opts := o.engine.Options
 	opts.Rules = a.config.Paces()
 	hosts, err := crawl.Hosts(store, opts)
@@ -53,7 +54,7 @@ func runHosts(a *app, o *hostsOptions, store *cache.Reader, names []string) erro
 	return diagnose.Hosts(a.stdout, o.format, hosts)
 }
 
-func runForget(a *app, store *cache.Store, names []string) error {
+func runForget(a *app, store *storage.Store, names []string) error {
 	for _, name := range names {
 		if known, err := crawl.Forget(store, hostOf(name)); err != nil {
 			return err

@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/holdfast/holdfast/cache"
 	"github.com/holdfast/holdfast/crawl"
-	"github.com/holdfast/holdfast/internal/report"
+	"github.com/holdfast/holdfast/internal/storage"
+	"github.com/holdfast/holdfast/internal/ui/report"
 )
 
 type linksOptions struct {
@@ -48,7 +48,7 @@ func runLinks(cmd *cobra.Command, a *app, o *linksOptions, args []string) error 
 	if len(job.From)+len(job.Sites) == 0 {
 		return list(cmd.Context())
 	}
-	return o.engine.run(cmd.Context(), a, func(ctx context.Context, engine *crawl.Engine, _ *cache.Store) error {
+	return o.engine.run(cmd.Context(), a, func(ctx context.Context, engine *crawl.Engine, _ *storage.Store) error {
 		job.Use(engine)
 		return list(ctx)
 	})

@@ -7,8 +7,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/holdfast/holdfast/cache"
-	"github.com/holdfast/holdfast/internal/config"
-	"github.com/holdfast/holdfast/internal/merge"
+	"github.com/holdfast/holdfast/internal/job/merge"
+	"github.com/holdfast/holdfast/internal/storage"
+	"github.com/holdfast/holdfast/internal/ui/config"
 )
 
 func newMergeCommand(a *app) *cobra.Command {
@@ -42,7 +43,8 @@ func runMerge(ctx context.Context, a *app, paths, patterns []string) error {
 		return err
 	}
 	var summary merge.Summary
-	err = a.write(func(store *cache.Store) (err error) {
+	err = a.write(func(opened *cache.Store) (err error) {
+		store := storage.Of(opened)
 		summary, err = sources.Into(ctx, store, exclude)
 		return err
 	})

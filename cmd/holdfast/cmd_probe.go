@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/holdfast/holdfast/cache"
 	"github.com/holdfast/holdfast/crawl"
-	"github.com/holdfast/holdfast/internal/diagnose"
+	"github.com/holdfast/holdfast/internal/job/diagnose"
+	"github.com/holdfast/holdfast/internal/storage"
 )
 
 func newProbeCommand(a *app) *cobra.Command {
@@ -21,7 +21,7 @@ the first refusal, and says who refused, at what rate, and which lines in
 holdfast.toml would stay under the limit. A refusal may block you for a while.`, crawl.ProbeDelay, crawl.ProbeRequests),
 		Args: arguments(1, 1, "one URL"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return engine.run(cmd.Context(), a, func(ctx context.Context, engine *crawl.Engine, _ *cache.Store) error {
+			return engine.run(cmd.Context(), a, func(ctx context.Context, engine *crawl.Engine, _ *storage.Store) error {
 				sent := 0
 				diagnosis, err := engine.Probe(ctx, args[0], func(status int) {
 					sent++

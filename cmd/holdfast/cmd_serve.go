@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/holdfast/holdfast/crawl"
-	"github.com/holdfast/holdfast/internal/saved"
-	"github.com/holdfast/holdfast/internal/viewer"
+	"github.com/holdfast/holdfast/internal/ui/saved"
+	"github.com/holdfast/holdfast/internal/ui/viewer"
 )
 
 func newServeCommand(a *app) *cobra.Command {

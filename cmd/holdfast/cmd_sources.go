@@ -3,8 +3,8 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/holdfast/holdfast/internal/diagnose"
-	"github.com/holdfast/holdfast/internal/report"
+	"github.com/holdfast/holdfast/internal/job/diagnose"
+	"github.com/holdfast/holdfast/internal/ui/report"
 )
 
 func newSourcesCommand(a *app) *cobra.Command {

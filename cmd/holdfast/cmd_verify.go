@@ -8,9 +8,9 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
-	"github.com/holdfast/holdfast/cache"
-	"github.com/holdfast/holdfast/internal/report"
-	"github.com/holdfast/holdfast/internal/saved"
+	"github.com/holdfast/holdfast/internal/storage"
+	"github.com/holdfast/holdfast/internal/ui/report"
+	"github.com/holdfast/holdfast/internal/ui/saved"
 )
 
 func newVerifyCommand(a *app) *cobra.Command {
@@ -35,13 +35,13 @@ Exit status: 0, the store is sound; 1, there is damage; 2, the job could not be 
 }
 
 func runVerify(ctx context.Context, a *app) error {
-	var v cache.Verification
+	var v storage.Verification
 	err := a.read(func(pages saved.Pages) (err error) {
 		v, err = pages.Store.Verify(ctx)
 		return err
 	})
 	found := printDamage(a, v.Damage)
-	if errors.Is(err, cache.ErrBadIndex) {
+	if errors.Is(err, storage.ErrBadIndex) {
 		a.console.fail(err)
 		return errFindings
 	} else if err != nil {
@@ -52,7 +52,7 @@ func runVerify(ctx context.Context, a *app) error {
 }
 
 func runRepair(ctx context.Context, a *app) error {
-	damage, err := cache.Repair(ctx, a.storeDir)
+	damage, err := storage.Repair(ctx, a.storeDir)
 	if err != nil {
 		return err
 	}
@@ -61,7 +61,7 @@ func runRepair(ctx context.Context, a *app) error {
 	return found
 }
 
-func printDamage(a *app, damage []cache.Damage) (found error) {
+func printDamage(a *app, damage []storage.Damage) (found error) {
 	for _, d := range damage {
 		fmt.Fprintln(a.stdout, "damaged:", report.Clean(d.String()))
 		found = errFindings

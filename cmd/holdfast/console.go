@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/holdfast/holdfast/internal/report"
+	"github.com/holdfast/holdfast/internal/ui/report"
 )
 
 // A console is standard error: notes, errors and, on a terminal, the progress line.

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/holdfast/holdfast/internal/webtest"
+	"github.com/holdfast/holdfast/internal/dev/webtest"
 )
 
 func TestFewDescriptorsAreEnough(t *testing.T) {

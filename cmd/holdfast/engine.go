@@ -12,7 +12,8 @@ import (
 
 	"github.com/holdfast/holdfast/cache"
 	"github.com/holdfast/holdfast/crawl"
-	"github.com/holdfast/holdfast/internal/config"
+	"github.com/holdfast/holdfast/internal/storage"
+	"github.com/holdfast/holdfast/internal/ui/config"
 )
 
 // engineFlags are the flags of every command that makes requests.
@@ -88,7 +89,7 @@ func (f *engineFlags) options(a *app) (opts crawl.Options, err error) {
 }
 
 // run calls use with an engine on the store, and a context that has the deadline.
-func (f *engineFlags) run(ctx context.Context, a *app, use func(context.Context, *crawl.Engine, *cache.Store) error) error {
+func (f *engineFlags) run(ctx context.Context, a *app, use func(context.Context, *crawl.Engine, *storage.Store) error) error {
 	opts, err := f.options(a)
 	if err != nil {
 		return err
@@ -102,7 +103,7 @@ func (f *engineFlags) run(ctx context.Context, a *app, use func(context.Context,
 		engine := crawl.New(store, opts)
 		defer engine.Close()
 		defer a.console.clear()
-		return use(ctx, engine, store)
+		return use(ctx, engine, storage.Of(store))
 	})
 }
 

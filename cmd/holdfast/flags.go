@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/holdfast/holdfast/crawl"
-	"github.com/holdfast/holdfast/internal/config"
+	"github.com/holdfast/holdfast/internal/ui/config"
 	"github.com/holdfast/holdfast/link"
 )
 

@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/holdfast/holdfast/internal/config"
-	"github.com/holdfast/holdfast/internal/gather"
-	"github.com/holdfast/holdfast/internal/gitref"
+	"github.com/holdfast/holdfast/internal/input/gather"
+	"github.com/holdfast/holdfast/internal/input/gitref"
+	"github.com/holdfast/holdfast/internal/ui/config"
 	"github.com/holdfast/holdfast/link"
 )
 

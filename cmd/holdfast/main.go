@@ -14,9 +14,9 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/holdfast/holdfast/cache"
 	"github.com/holdfast/holdfast/crawl"
-	"github.com/holdfast/holdfast/crawl/fetch"
+	"github.com/holdfast/holdfast/internal/storage"
+	"github.com/holdfast/holdfast/internal/web/fetch"
 )
 
 // The exit statuses. After a signal it is 128 plus the signal's number.
@@ -105,13 +105,13 @@ func hint(err error) string {
 	switch {
 	case errors.As(err, &usage):
 		return fmt.Sprintf("see %s --help", usage.command)
-	case errors.Is(err, cache.ErrInUse):
+	case errors.Is(err, storage.ErrInUse):
 		return "wait for the other run to finish, or choose another folder with --store"
-	case errors.Is(err, cache.ErrBadIndex):
+	case errors.Is(err, storage.ErrBadIndex):
 		return "holdfast verify --repair rebuilds the index from the WARC files"
-	case errors.Is(err, cache.ErrNoStore):
+	case errors.Is(err, storage.ErrNoStore):
 		return "holdfast check or archive makes one; --store names another folder"
-	case errors.Is(err, cache.ErrDamaged):
+	case errors.Is(err, storage.ErrDamaged):
 		return "holdfast verify finds all damage; the next archive run fetches those pages anew"
 	case errors.Is(err, crawl.ErrNoNetwork):
 		return "nothing was called or remembered as dead; behind a proxy, set --proxy or HTTPS_PROXY"

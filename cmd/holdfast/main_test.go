@@ -18,7 +18,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/holdfast/holdfast/internal/webtest"
+	"github.com/holdfast/holdfast/internal/dev/webtest"
 	"github.com/holdfast/holdfast/sources/hackernews"
 	"github.com/holdfast/holdfast/sources/hackernews/hntest"
 )

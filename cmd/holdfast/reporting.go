@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/holdfast/holdfast/cache"
 	"github.com/holdfast/holdfast/crawl"
-	"github.com/holdfast/holdfast/internal/report"
+	"github.com/holdfast/holdfast/internal/storage"
+	"github.com/holdfast/holdfast/internal/ui/report"
 	"github.com/holdfast/holdfast/link"
 )
 
@@ -28,7 +28,7 @@ func (f *reportFlags) add(cmd *cobra.Command) {
 
 // run writes the report on what job finds, even if it ends in an error. A run
 // that keeps pages fails for its findings only if it is strict.
-func (f *reportFlags) run(a *app, store *cache.Store, command string, keeps bool, job func(crawl.Report) error) error {
+func (f *reportFlags) run(a *app, store *storage.Store, command string, keeps bool, job func(crawl.Report) error) error {
 	onTerminal := isTerminal(a.stdout)
 	reporter := report.New(a.stdout, f.format, report.Options{
 		Color: onTerminal && os.Getenv("NO_COLOR") == "", Strict: f.strict, Verbose: f.verbose, Version: currentVersion()})
@@ -39,7 +39,7 @@ func (f *reportFlags) run(a *app, store *cache.Store, command string, keeps bool
 		return err
 	}
 	if err == nil {
-		store.SaveRun(cache.Run{Command: command, Started: a.started, Ended: time.Now(), Verdicts: map[link.Verdict]int{
+		store.SaveRun(storage.Run{Command: command, Started: a.started, Ended: time.Now(), Verdicts: map[link.Verdict]int{
 			link.Alive: tally.Alive, link.Moved: tally.Moved, link.Dead: tally.Dead, link.Unknown: tally.Unknown, link.Skipped: tally.Skipped}})
 	}
 	err = cmp.Or(err, reporter.Close(report.Run{Elapsed: time.Since(a.started)}))

@@ -11,9 +11,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/holdfast/holdfast/cache"
-	"github.com/holdfast/holdfast/crawl/fetch"
-	"github.com/holdfast/holdfast/internal/config"
-	"github.com/holdfast/holdfast/internal/saved"
+	"github.com/holdfast/holdfast/internal/storage"
+	"github.com/holdfast/holdfast/internal/ui/config"
+	"github.com/holdfast/holdfast/internal/ui/saved"
+	"github.com/holdfast/holdfast/internal/web/fetch"
 	"github.com/holdfast/holdfast/sources"
 	"github.com/holdfast/holdfast/sources/all"
 )
@@ -130,7 +131,7 @@ func (a *app) write(use func(*cache.Store) error) error {
 	if err != nil {
 		return err
 	}
-	for _, damage := range store.Damage {
+	for _, damage := range storage.Of(store).Damage {
 		a.console.print("warning", "damage in the store: "+damage.String())
 	}
 	err = use(store)
@@ -146,7 +147,7 @@ func (a *app) read(use func(saved.Pages) error) error {
 	if err != nil {
 		return err
 	}
-	store, err := cache.OpenReader(a.storeDir)
+	store, err := storage.OpenReader(a.storeDir)
 	if err != nil {
 		return err
 	}

@@ -10,7 +10,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/holdfast/holdfast/internal/webtest"
+	"github.com/holdfast/holdfast/internal/dev/webtest"
 )
 
 func TestServeBesideARunUntilASignal(t *testing.T) {

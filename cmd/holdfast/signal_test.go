@@ -9,7 +9,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/holdfast/holdfast/internal/webtest"
+	"github.com/holdfast/holdfast/internal/dev/webtest"
 )
 
 func TestASignalEndsTheRunWithAWholeReport(t *testing.T) {

@@ -19,10 +19,10 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/holdfast/holdfast/cache"
 	"github.com/holdfast/holdfast/cache/warc"
 	"github.com/holdfast/holdfast/cache/warc/warctest"
-	"github.com/holdfast/holdfast/internal/webtest"
+	"github.com/holdfast/holdfast/internal/dev/webtest"
+	"github.com/holdfast/holdfast/internal/storage"
 	"github.com/holdfast/holdfast/link"
 	"github.com/holdfast/holdfast/sources/hackernews/hntest"
 )
@@ -96,12 +96,12 @@ func (k *keeper) wantBodies(bodies map[string]string, urls []string) {
 	if len(urls) == 0 {
 		return
 	}
-	store, err := cache.OpenReader(k.store())
+	store, err := storage.OpenReader(k.store())
 	k.check(err)
 	defer store.Close()
 	for _, u := range urls {
 		var body []byte
-		newest, found, err := store.Newest(link.URL(u), cache.Good, time.Time{})
+		newest, found, err := store.Newest(link.URL(u), storage.Good, time.Time{})
 		if found {
 			body, err = store.Content(newest.Record, 1<<30)
 		}
@@ -258,7 +258,7 @@ func TestOtherToolsReadOurFiles(t *testing.T) {
 	k.run(args...)
 	k.run(args...)
 
-	store, err := cache.OpenReader(k.store())
+	store, err := storage.OpenReader(k.store())
 	k.check(err)
 	defer store.Close()
 	files, err := store.Files()

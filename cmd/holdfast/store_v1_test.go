@@ -10,8 +10,8 @@ import (
 	"regexp"
 	"testing"
 
-	"github.com/holdfast/holdfast/cache"
-	"github.com/holdfast/holdfast/internal/webtest"
+	"github.com/holdfast/holdfast/internal/dev/webtest"
+	"github.com/holdfast/holdfast/internal/storage"
 	"github.com/holdfast/holdfast/sources/hackernews/hntest"
 )
 
@@ -31,7 +31,7 @@ const (
 
 // makeStoreV1 archives a small web on two nights.
 func makeStoreV1(t *testing.T) {
-	if cache.FormatVersion != 1 {
+	if storage.FormatVersion != 1 {
 		t.Fatal("this release no longer writes version 1")
 	}
 	k := newKeeper(t)
@@ -86,7 +86,7 @@ func TestAStoreOfVersion1Opens(t *testing.T) {
 		says(`(?s)alive.*dead`, "history", "https://a.test/lost")
 		says(`a little later`, "diff", "https://a.test/essay")
 
-		store, err := cache.OpenReader(k.store())
+		store, err := storage.OpenReader(k.store())
 		k.check(err)
 		defer store.Close()
 		cited, err := store.Citations("https://a.test/packed")

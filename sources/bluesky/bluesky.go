@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/holdfast/holdfast/internal/memo"
 	"github.com/holdfast/holdfast/link"
 	"github.com/holdfast/holdfast/sources"
 )
@@ -25,7 +26,7 @@ const (
 )
 
 type source struct {
-	dids sources.Memo[string, identity] // by handle
+	dids memo.Memo[string, identity] // by handle
 }
 
 // New returns the source.

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/holdfast/holdfast/internal/memo"
 	"github.com/holdfast/holdfast/link"
 	"github.com/holdfast/holdfast/sources"
 )
@@ -26,7 +27,7 @@ const (
 
 type source struct {
 	email    string
-	agencies sources.Memo[string, string] // by prefix
+	agencies memo.Memo[string, string] // by prefix
 }
 
 // New returns the source. The agencies allow more if contact is an e-mail address.

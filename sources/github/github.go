@@ -14,6 +14,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/holdfast/holdfast/internal/memo"
 	"github.com/holdfast/holdfast/link"
 	"github.com/holdfast/holdfast/sources"
 )
@@ -25,7 +26,7 @@ const (
 
 type source struct {
 	token        string
-	repositories sources.Memo[string, resource] // by full name
+	repositories memo.Memo[string, resource] // by full name
 }
 
 // New returns the source. The token may be empty.

@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/holdfast/holdfast/internal/memo"
 	"github.com/holdfast/holdfast/link"
 	"github.com/holdfast/holdfast/sources"
 )
@@ -29,8 +30,8 @@ const pageRows = 30
 // Source is the Hacker News source. Use one for one run.
 type Source struct {
 	shared  *Client
-	maxItem sources.Memo[struct{}, ID]
-	places  sources.Memo[ID, place]
+	maxItem memo.Memo[struct{}, ID]
+	places  memo.Memo[ID, place]
 }
 
 // New returns the source.

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/holdfast/holdfast/internal/memo"
 	"github.com/holdfast/holdfast/link"
 	"github.com/holdfast/holdfast/sources"
 )
@@ -21,7 +22,7 @@ import (
 const minBatch = 3
 
 type source struct {
-	notMastodon sources.Memo[string, bool] // by origin
+	notMastodon memo.Memo[string, bool] // by origin
 }
 
 // New returns the source.

@@ -1,0 +1,279 @@
+// Package extract finds the links in holdfast's inputs: files, folders,
+// standard input, arguments and fetched pages. It settles those that need no
+// request, and rewrites links in a file's bytes.
+package extract
+
+import (
+	"bytes"
+	"cmp"
+	"compress/gzip"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"iter"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/input/extract/format"
+	"github.com/holdfast/holdfast/link"
+)
+
+// StdinName is the name under which standard input is cited.
+const StdinName = "-"
+
+// ErrBinary is wrapped by the error for a named input of no format that is read.
+var ErrBinary = format.ErrBinary
+
+// A Link is one occurrence of a link.
+type Link struct {
+	link.Mention
+	// Finding is set if the link is settled without a request. Links may share one.
+	Finding *link.Finding
+	// Warning is a doubt that goes with Finding.
+	Warning link.Warning
+	// Target is where a relative link with a Finding leads: a path and any
+	// fragment. Two links are the same if their URL and Target are.
+	Target string
+	// Written is URL before it was made absolute.
+	Written string
+	// Offset:End is its span in the file's decoded text.
+	Offset, End int
+	// NoRewrite says why [Rewrite] cannot replace the link, or is "" if it can.
+	NoRewrite string
+}
+
+// A File is the links of one input, in order.
+type File struct {
+	Name  string
+	Links []Link
+	Date  time.Time // from the front matter; zero without one
+	// More says that another piece of the input follows; see [Options.Piece].
+	More bool
+}
+
+// Options configure [Inputs].
+type Options struct {
+	// Base is the address of each input folder, or of the folder of a named
+	// file. With it, relative links are made absolute.
+	Base  link.URL
+	Stdin io.Reader
+	// Fragments makes a missing fragment of a file on disk dead.
+	Fragments bool
+	// ListOnly leaves relative links unchecked, for callers that want no verdicts.
+	ListOnly bool
+	// Piece, if set, is the most links in a File. A longer input comes in pieces,
+	// which takes a third of the memory.
+	Piece int
+	// SortPieces puts the links of such an input in the order of their URLs.
+	SortPieces bool
+	// Note, if set, is told of each symbolic link that a folder's walk does not follow.
+	Note func(string)
+}
+
+// Inputs yields the links of files, folders, "-" and URLs, in the order
+// given. A URL is a File with no name. An error names one input,
+// and the others follow.
+func Inputs(inputs []string, opts Options) iter.Seq2[File, error] {
+	return func(yield func(File, error) bool) {
+		type result struct {
+			pieces iter.Seq[File]
+			err    error
+			note   string
+		}
+		// The queue's length bounds how many files are being read or are waiting.
+		queue := make(chan chan result, 2*runtime.GOMAXPROCS(0))
+		stop := make(chan struct{})
+		defer close(stop)
+		r := &reader{Options: opts}
+		go func() {
+			defer close(queue)
+			for src := range sources(inputs) {
+				done := make(chan result, 1)
+				select {
+				case queue <- done:
+				case <-stop:
+					return
+				}
+				go func() {
+					pieces, err := r.read(src)
+					done <- result{pieces, err, src.note}
+				}()
+			}
+		}()
+		for done := range queue {
+			got := <-done
+			if got.note != "" && opts.Note != nil {
+				opts.Note(got.note)
+			}
+			if got.err == errPassedOver {
+				continue
+			}
+			for file := range got.pieces {
+				if !yield(file, got.err) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func only(file File) iter.Seq[File] { return slices.Values([]File{file}) }
+
+var errPassedOver = errors.New("passed over")
+
+// A reader reads the inputs of one run. It is safe for concurrent use.
+type reader struct {
+	Options
+	disk disk
+}
+
+func (r *reader) read(src source) (iter.Seq[File], error) {
+	if src.note != "" {
+		return nil, errPassedOver
+	}
+	if src.url != "" {
+		return only(File{Links: []Link{{Mention: link.Mention{URL: src.url}, Written: src.url, NoRewrite: "it is not in a file"}}}), nil
+	}
+	doc, err := r.parse(src)
+	if errors.Is(err, ErrBinary) && src.found {
+		return nil, errPassedOver
+	} else if err != nil {
+		if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+			err = pathErr.Err
+		}
+		name := link.Redact(src.path)
+		if name == StdinName {
+			name = "standard input"
+		}
+		return only(File{Name: src.path}), fmt.Errorf("%s: %w", name, err)
+	}
+	resolve := r.resolver(src, doc)
+	if r.Piece == 0 || len(doc.Refs) <= r.Piece {
+		return only(newFile(src.path, doc, resolve)), nil
+	}
+	if r.SortPieces {
+		slices.SortFunc(doc.Refs, func(a, b format.Ref) int { return cmp.Or(strings.Compare(a.URL, b.URL), a.Offset-b.Offset) })
+	}
+	return func(yield func(File) bool) {
+		for piece, rest := *doc, doc.Refs; len(rest) > 0; {
+			n := min(len(rest), r.Piece)
+			piece.Refs, rest = rest[:n], rest[n:]
+			file := newFile(src.path, &piece, resolve)
+			if file.More = len(rest) > 0; !yield(file) {
+				return
+			}
+		}
+	}, nil
+}
+
+func (r *reader) parse(src source) (*format.Doc, error) {
+	switch {
+	case src.err != nil:
+		return nil, src.err
+	case src.path != StdinName:
+		kind, data, err := load(src.path)
+		if err != nil {
+			return nil, err
+		}
+		return format.Read(kind, "", data)
+	case r.Stdin == nil:
+		return nil, errors.New("not available")
+	}
+	_, data, err := readAll("", r.Stdin, 0)
+	if err != nil {
+		return nil, err
+	}
+	return format.Read(format.Guess(data), "", data)
+}
+
+func load(path string) (format.Kind, []byte, error) {
+	// Without O_NONBLOCK, opening a FIFO that nobody writes to would wait for ever.
+	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return 0, nil, err
+	}
+	defer f.Close()
+	info, err := f.Stat()
+	if err != nil {
+		return 0, nil, err
+	}
+	return readAll(filepath.Base(path), f, info.Size())
+}
+
+// readAll reads no more of a binary or oversized input than it takes to tell.
+// It unpacks gzip, unless the name shows that some other kind of file is inside.
+func readAll(name string, r io.Reader, size int64) (format.Kind, []byte, error) {
+	var buf bytes.Buffer
+	buf.Grow(format.HeadSize + bytes.MinRead)
+	if _, err := buf.ReadFrom(io.LimitReader(r, format.HeadSize)); err != nil {
+		return 0, nil, err
+	}
+	inner := strings.TrimSuffix(strings.ToLower(name), ".gz")
+	if bytes.HasPrefix(buf.Bytes(), []byte{0x1f, 0x8b}) && size >= 0 && (name == "" || format.Named(inner) != format.Binary) {
+		unpacked, err := gzip.NewReader(io.MultiReader(&buf, r))
+		if err != nil {
+			return 0, nil, err
+		}
+		return readAll(inner, unpacked, unpackedSize)
+	}
+	kind := format.Detect(name, buf.Bytes())
+	if kind == format.Binary {
+		return 0, nil, ErrBinary
+	}
+	if size <= format.MaxSize {
+		buf.Grow(max(0, int(size)-buf.Len()) + bytes.MinRead)
+		if _, err := buf.ReadFrom(io.LimitReader(r, int64(format.MaxSize+1-buf.Len()))); err != nil {
+			return 0, nil, err
+		}
+	}
+	if max(size, int64(buf.Len())) > format.MaxSize {
+		return 0, nil, format.TooLarge(format.MaxSize)
+	}
+	return kind, buf.Bytes(), nil
+}
+
+// unpackedSize stands for the size of what came out of gzip, which is not unpacked again.
+const unpackedSize = -1
+
+// Parse returns the links in the content of a file, as they are written.
+func Parse(name string, content io.Reader) (File, error) {
+	kind, data, err := readAll(filepath.Base(name), content, 0)
+	if err != nil {
+		return File{}, fmt.Errorf("%s: %w", name, err)
+	}
+	doc, err := format.Read(kind, "", data)
+	if err != nil {
+		return File{}, fmt.Errorf("%s: %w", name, err)
+	}
+	return newFile(name, doc, func(*Link) {}), nil
+}
+
+// An Edit puts the URL To in place of a link.
+type Edit struct {
+	Link Link
+	To   string
+}
+
+// Rewrite returns the bytes of the named file with the edits made. Each new URL
+// is escaped for its place, and no other byte changes. It fails if a link is no
+// longer where it was found.
+func Rewrite(name string, original []byte, edits []Edit) ([]byte, error) {
+	changes := make([]format.Edit, len(edits))
+	for i, edit := range edits {
+		if edit.Link.NoRewrite != "" {
+			return nil, fmt.Errorf("rewrite %s: line %d: %s", name, edit.Link.Line, edit.Link.NoRewrite)
+		}
+		changes[i] = format.Edit{Offset: edit.Link.Offset, From: edit.Link.Written, To: edit.To}
+	}
+	rewritten, err := format.Rewrite(format.Detect(filepath.Base(name), original), original, changes)
+	if err != nil {
+		return nil, fmt.Errorf("rewrite %s: %w", name, err)
+	}
+	return rewritten, nil
+}

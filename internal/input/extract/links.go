@@ -1,0 +1,162 @@
+package extract
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"mime"
+	"net/url"
+	"path"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/holdfast/holdfast/internal/input/extract/format"
+	"github.com/holdfast/holdfast/internal/page/document"
+	"github.com/holdfast/holdfast/link"
+)
+
+func finding(reason link.Reason, detail string) *link.Finding {
+	f := link.Because(reason, detail)
+	return &f
+}
+
+// newFile settles what the text alone settles, and passes each relative link to resolve.
+func newFile(name string, doc *format.Doc, resolve func(*Link)) File {
+	file := File{Name: name, Date: doc.Date, Links: make([]Link, len(doc.Refs))}
+	packed := strings.EqualFold(path.Ext(name), ".gz")
+	for i, ref := range doc.Refs {
+		l := &file.Links[i]
+		*l = Link{Written: ref.URL, Offset: ref.Offset, End: ref.End}
+		l.Mention = link.Mention{URL: ref.URL, Citation: link.Citation{File: name, Line: ref.Line}}
+		relative := !hasScheme(ref.URL)
+		switch {
+		case name == StdinName:
+			l.NoRewrite = "it is not in a file"
+		case packed || ref.Line == 0:
+			l.NoRewrite = "files of this format are not rewritten"
+		case relative:
+			l.NoRewrite = "it is a relative link"
+		case !ref.Rewritable():
+			l.NoRewrite = "the file does not spell it out as a URL"
+		}
+		switch {
+		case ref.Ignored:
+			l.Finding = finding(link.Excluded, "by a comment")
+		case format.Templated(ref.URL), doc.Kind == format.AsciiDoc && strings.Contains(ref.URL, "{"):
+			l.Finding = finding(link.Unresolved, "a template fills it in")
+		case !utf8.ValidString(ref.URL):
+			l.URL = strings.ToValidUTF8(ref.URL, "\ufffd")
+			l.Finding = finding(link.Malformed, "the file is not in UTF-8; save it so")
+		case relative:
+			resolve(l)
+		}
+	}
+	return file
+}
+
+// hasScheme reports whether text starts with a scheme. One letter is a drive.
+func hasScheme(text string) bool {
+	for i, c := range []byte(text) {
+		if letter := c|0x20 >= 'a' && c|0x20 <= 'z'; !letter && (i == 0 || !strings.ContainsRune("0123456789+-.", rune(c))) {
+			return c == ':' && i > 1
+		}
+	}
+	return false
+}
+
+// resolver returns what is done with the relative links of a file.
+func (r *reader) resolver(src source, doc *format.Doc) func(*Link) {
+	at := r.Base
+	if at != "" && src.path != StdinName {
+		folder := strings.TrimSuffix(at.Origin()+at.Path(), "/")
+		at = link.URL(folder + (&url.URL{Path: "/" + src.under}).EscapedPath())
+	}
+	base := rebase(at, doc.Base)
+	return func(l *Link) {
+		// A source's own address is not its page's, so its own anchors are looked up on disk.
+		own := strings.HasPrefix(l.URL, "#") && doc.Base == "" && src.path != StdinName
+		switch {
+		case base != "" && !own:
+			absolute(base, l)
+		case strings.HasPrefix(l.URL, "//"):
+			l.URL = "https:" + l.URL
+		case !r.ListOnly:
+			r.check(src.path, doc, l)
+		}
+	}
+}
+
+// rebase applies a document's <base href> to its address, which may be "".
+func rebase(at link.URL, href string) link.URL {
+	if href != "" {
+		if ref, err := at.Resolve(href); err == nil {
+			return ref.URL
+		}
+	}
+	return at
+}
+
+func absolute(base link.URL, l *Link) {
+	ref, err := base.Resolve(l.URL)
+	if err != nil {
+		l.Finding = finding(link.Malformed, err.Error())
+		return
+	}
+	if l.URL = string(ref.URL); ref.Fragment != "" {
+		l.URL += "#" + ref.Fragment
+	}
+}
+
+// Served returns the links of a fetched page, feed, sitemap, PDF or list, made
+// absolute. The entries of a sitemap index are returned apart, to be fetched.
+func Served(at link.URL, contentType string, body []byte) (f File, sitemaps []link.URL, err error) {
+	doc, err := parseServed(at, contentType, body)
+	if err != nil {
+		return File{Name: string(at)}, nil, fmt.Errorf("%s: %w", at, err)
+	}
+	base := rebase(at, doc.Base)
+	links := doc.Refs[:0]
+	for _, ref := range doc.Refs {
+		if !ref.Sitemap {
+			links = append(links, ref)
+		} else if sitemap, err := base.Resolve(ref.URL); err == nil {
+			sitemaps = append(sitemaps, sitemap.URL)
+		}
+	}
+	doc.Refs = links
+	f = newFile(string(at), doc, func(l *Link) { absolute(base, l) })
+	for i := range f.Links {
+		f.Links[i].NoRewrite = "it is not in a file"
+	}
+	return f, sitemaps, nil
+}
+
+func parseServed(at link.URL, contentType string, body []byte) (*format.Doc, error) {
+	_, data, err := readAll("", bytes.NewReader(body), int64(len(body)))
+	if err != nil {
+		return nil, err
+	}
+	if len(data) != len(body) {
+		contentType = "" // it described the packing
+	}
+	kind := format.Detect(strings.TrimSuffix(path.Base(at.Path()), ".gz"), data)
+	mediaType, _, _ := mime.ParseMediaType(contentType)
+	if sniffed := format.Detect("", data); sniffed == format.PDF || sniffed == format.Office || sniffed == format.XML {
+		return format.Read(sniffed, contentType, data)
+	}
+	switch document.KindOf(contentType, data[:min(len(data), format.HeadSize)]) {
+	case document.HTML:
+		kind = format.HTML
+	case document.CSS:
+		kind = format.CSS
+	case document.XML, document.SVG:
+		kind = format.XML
+	default:
+		kind = cmp.Or(servedKinds[mediaType], kind)
+	}
+	return format.Read(kind, contentType, data)
+}
+
+var servedKinds = map[string]format.Kind{
+	"text/markdown": format.Markdown, "text/csv": format.CSV, "text/tab-separated-values": format.CSV, "application/yaml": format.YAML,
+}

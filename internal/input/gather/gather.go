@@ -1,0 +1,259 @@
+// Package gather collects a job's links from files, fetched pages and whole
+// sites. It hands the engine those that need a request, settles the rest, and
+// tells the store where each is cited.
+package gather
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"iter"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/holdfast/holdfast/crawl"
+	"github.com/holdfast/holdfast/internal/input/extract"
+	"github.com/holdfast/holdfast/internal/storage"
+	"github.com/holdfast/holdfast/link"
+)
+
+// A Job names where links come from.
+type Job struct {
+	// Inputs are files, folders, "-" and URLs.
+	Inputs []string
+	// From are pages, feeds and sitemaps to take the links of; Sites are walked for those of every page.
+	From, Sites []string
+	Extract     extract.Options
+	// Keep, if set, picks the links that count.
+	Keep func(extract.Link) bool
+
+	// Exclude, if set, picks links to skip.
+	Exclude func(url string) bool
+	// Shard says whether the links that need no request are this worker's to report.
+	Shard crawl.Shard
+
+	// Failed is told of each input that cannot be read. The others still are.
+	Failed func(error)
+	Note   func(string)
+
+	engine  *crawl.Engine
+	found   int
+	settled map[settledKey]*link.Result
+	order   []settledKey
+}
+
+// piece is how many links of a long list are in hand at once.
+const piece = 50_000
+
+type settledKey struct{ url, target string }
+
+// Use gives the job the engine that From and Sites need.
+func (j *Job) Use(engine *crawl.Engine) { j.engine = engine }
+
+// files yields each input with all its links.
+func (j *Job) files(ctx context.Context) iter.Seq[extract.File] {
+	return func(yield func(extract.File) bool) {
+		take := func(file extract.File, err error) bool {
+			if err != nil {
+				j.Failed(err)
+				return true
+			}
+			j.found += len(file.Links)
+			return yield(file)
+		}
+		opts := j.Extract
+		if opts.Stdin != nil && slices.Contains(j.Inputs, extract.StdinName) {
+			opts.Stdin = interruptible(ctx, opts.Stdin)
+		}
+		for file, err := range extract.Inputs(j.Inputs, opts) {
+			if !take(file, err) {
+				return
+			}
+		}
+		for _, address := range j.From {
+			if !j.from(ctx, address, take) {
+				return
+			}
+		}
+		for _, address := range j.Sites {
+			if !j.site(ctx, address, take) {
+				return
+			}
+		}
+	}
+}
+
+// counted returns the links of a file that count.
+func (j *Job) counted(file extract.File) []extract.Link {
+	if j.Keep == nil {
+		return file.Links
+	}
+	return slices.DeleteFunc(file.Links, func(l extract.Link) bool { return !j.Keep(l) })
+}
+
+func (j *Job) excludes(l extract.Link) bool { return j.Exclude != nil && j.Exclude(l.URL) }
+
+// Mentions yields the job's links, less those that are excluded.
+func (j *Job) Mentions(ctx context.Context) iter.Seq[link.Mention] {
+	j.Extract.Piece = piece
+	return func(yield func(link.Mention) bool) {
+		for file := range j.files(ctx) {
+			for _, l := range j.counted(file) {
+				ignored := l.Finding != nil && l.Finding.Reason == link.Excluded
+				if ctx.Err() != nil || !ignored && !j.excludes(l) && !yield(l.Mention) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Found counts the links in the files yielded so far.
+func (j *Job) Found() int { return j.found }
+
+// A Pass is [crawl.Engine.Check] or [crawl.Engine.Archive].
+type Pass func(context.Context, iter.Seq[link.Mention], crawl.Report) error
+
+// Run reports on every link of the job. If set, saw gets each file first.
+func (j *Job) Run(ctx context.Context, store *storage.Store, pass Pass, saw func(extract.File), report crawl.Report) error {
+	j.settled = map[settledKey]*link.Result{}
+	// In the order of their URLs, a million links touch each page of the index once.
+	if saw == nil {
+		j.Extract.Piece, j.Extract.SortPieces = piece, true
+	}
+	var saving errgroup.Group
+	mentions := func(yield func(link.Mention) bool) {
+		var citations []fileCites
+		defer func() {
+			// The requests need not wait for the citations to be saved, unless both together would take much memory.
+			saving.Go(func() error { return j.saveCitations(ctx, store, citations) })
+			if j.found > piece {
+				saving.Wait()
+			}
+		}()
+		var cites []storage.Cite
+		for file := range j.files(ctx) {
+			if file.Name != "" && file.Name != extract.StdinName {
+				if cites = appendCites(cites, file.Links); !file.More {
+					citations, cites = append(citations, fileCites{file.Name, cites}), nil
+				}
+			}
+			if file.Links = j.counted(file); saw != nil {
+				saw(file)
+			}
+			for _, l := range file.Links {
+				if l.Finding != nil {
+					j.settle(l)
+				} else if !yield(l.Mention) {
+					return
+				}
+			}
+		}
+	}
+	err := pass(ctx, mentions, func(result link.Result) error {
+		// A link that is ignored in one place and checked in another has one result.
+		delete(j.settled, settledKey{url: result.URL})
+		return report(result)
+	})
+	if saveErr := saving.Wait(); err == nil {
+		err = saveErr
+	}
+	for _, key := range j.order {
+		if result := j.settled[key]; result != nil {
+			if reportErr := report(*result); reportErr != nil {
+				return reportErr
+			}
+		}
+	}
+	return err
+}
+
+func (j *Job) settle(l extract.Link) {
+	if j.Shard.Index > 0 {
+		return
+	}
+	if j.excludes(l) {
+		l.Finding, l.Warning = new(link.Because(link.Excluded, "")), ""
+	}
+	key := settledKey{link.Redact(l.URL), l.Target}
+	result := j.settled[key]
+	if result == nil {
+		result = &link.Result{URL: key.url, Finding: *l.Finding, CheckedAt: time.Now().UTC().Truncate(time.Second)}
+		if l.Warning != "" {
+			result.Warnings = []link.Warning{l.Warning}
+		}
+		j.settled[key], j.order = result, append(j.order, key)
+	}
+	if last := len(result.Cited) - 1; last < 0 || result.Cited[last] != l.Citation {
+		result.Cited = append(result.Cited, l.Citation)
+	}
+}
+
+type fileCites struct {
+	name  string
+	cites []storage.Cite
+}
+
+func appendCites(cites []storage.Cite, links []extract.Link) []storage.Cite {
+	cites = slices.Grow(cites, len(links))
+	for _, l := range links {
+		if l.Finding != nil {
+			continue
+		}
+		if ref, err := link.Parse(l.URL); err == nil {
+			cites = append(cites, storage.Cite{URL: ref.URL, Line: l.Line})
+		}
+	}
+	return cites
+}
+
+func (j *Job) saveCitations(ctx context.Context, store *storage.Store, files []fileCites) (err error) {
+	for i, file := range files {
+		if files[i] = (fileCites{}); err == nil {
+			err = store.SaveCitations(ctx, file.name, file.cites)
+		}
+	}
+	if err == nil {
+		err = j.forgetVanished(ctx, store)
+	}
+	if ctx.Err() != nil {
+		return nil // the next run saves the rest
+	}
+	return err
+}
+
+// forgetVanished drops the citations of files that are gone from an input folder.
+func (j *Job) forgetVanished(ctx context.Context, store *storage.Store) error {
+	for _, input := range slices.Compact(slices.Sorted(slices.Values(j.Inputs))) {
+		if info, err := os.Stat(input); err != nil || !info.IsDir() {
+			continue
+		}
+		names, err := store.CitingFiles(strings.TrimPrefix(filepath.ToSlash(filepath.Clean(input))+"/", "./"))
+		for _, name := range names {
+			if _, statErr := os.Stat(name); err == nil && errors.Is(statErr, fs.ErrNotExist) && !strings.Contains(name, "://") {
+				err = store.SaveCitations(ctx, name, nil)
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// interruptible lets a signal or the deadline end the wait for standard input.
+func interruptible(ctx context.Context, r io.Reader) io.Reader {
+	out, in := io.Pipe()
+	go func() {
+		_, err := io.Copy(in, r)
+		in.CloseWithError(err)
+	}()
+	context.AfterFunc(ctx, func() { in.CloseWithError(context.Cause(ctx)) })
+	return out
+}

@@ -1,0 +1,224 @@
+package wacz
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/holdfast/holdfast/cache/warc"
+	"github.com/holdfast/holdfast/internal/storage"
+	"github.com/holdfast/holdfast/internal/ui/saved"
+	"github.com/holdfast/holdfast/link"
+)
+
+// A choice is what goes into one file.
+type choice struct {
+	store  *storage.Reader
+	filter saved.Filter
+
+	// By record ID.
+	records          map[string]pick
+	private, damaged map[string]bool
+	good             map[string]bool // whether picked or not
+	read             map[string]bool // for its assets
+
+	// By the key of replay tools, to which "http://www.a.org/X" is "https://a.org/x".
+	hasGood, hasPage map[string]bool
+	goodVersions     map[version]bool
+	// redirects has the records of each URL that has ever led elsewhere, oldest first.
+	redirects map[link.URL][]dated
+	pages     []page
+}
+
+type version struct {
+	url    link.URL
+	digest string
+}
+
+type dated struct {
+	id   string
+	date time.Time
+}
+
+type pick struct {
+	dated
+	// asResponse marks a revisit whose original may not go in.
+	asResponse bool
+}
+
+func choose(ctx context.Context, store *storage.Reader, filter saved.Filter) (*choice, error) {
+	c := &choice{store: store, filter: filter, records: map[string]pick{},
+		private: map[string]bool{}, damaged: map[string]bool{}, good: map[string]bool{}, read: map[string]bool{},
+		hasGood: map[string]bool{}, hasPage: map[string]bool{}, goodVersions: map[version]bool{}, redirects: map[link.URL][]dated{}}
+	// A run may be writing. What it adds after the survey is left for the next export.
+	for _, step := range []func(context.Context) error{c.surveyCaptures, c.surveyRedirects, c.takeCaptures, c.takeOthers, c.takeOriginals} {
+		if err := step(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return c, nil
+}
+
+func replayKey(u link.URL) string { return warc.SURT(string(u)) }
+
+func (c *choice) surveyCaptures(ctx context.Context) error {
+	for capture, err := range c.store.Captures("") {
+		if err := cmp.Or(err, ctx.Err()); err != nil {
+			return err
+		}
+		if capture.Standing == storage.Bad {
+			continue
+		}
+		c.good[capture.RecordID] = true
+		record, err := c.store.Record(capture.RecordID)
+		if errors.Is(err, storage.ErrDamaged) {
+			continue
+		} else if err != nil {
+			return err
+		}
+		key := replayKey(capture.URL)
+		c.hasGood[key], c.goodVersions[version{record.URL, record.Digest}] = true, true
+		if record.URL != capture.URL {
+			c.redirects[capture.URL] = nil
+		}
+		if capture.Standing == storage.Beside {
+			c.hasPage[key] = true
+		}
+	}
+	return nil
+}
+
+func (c *choice) surveyRedirects(ctx context.Context) error {
+	for record, err := range c.store.Records() {
+		if err := cmp.Or(err, ctx.Err()); err != nil {
+			return err
+		}
+		if records, ok := c.redirects[record.URL]; ok && !c.good[record.ID] {
+			c.redirects[record.URL] = append(records, dated{record.ID, record.Date})
+		}
+	}
+	for _, records := range c.redirects {
+		slices.SortFunc(records, byDate)
+	}
+	return nil
+}
+
+func byDate(a, b dated) int { return cmp.Or(a.date.Compare(b.date), strings.Compare(a.id, b.id)) }
+
+func (c *choice) unfiltered() bool {
+	f := c.filter
+	return f.Since.IsZero() && f.Until.IsZero() && len(f.Hosts) == 0 && len(f.Verdicts) == 0
+}
+
+func (c *choice) takeCaptures(ctx context.Context) error {
+	var known storage.Link
+	var listed string // the last version of known that is in the list of pages
+	for capture, err := range c.store.Captures("") {
+		if err = cmp.Or(err, ctx.Err()); err == nil && capture.URL != known.URL {
+			known, err = c.store.Link(capture.URL)
+			listed = ""
+		}
+		if err != nil {
+			return err
+		}
+		wanted := c.good[capture.RecordID]
+		if capture.Standing == storage.Bad {
+			wanted = !c.hasGood[replayKey(capture.URL)] && !c.hasGood[replayKey(capture.FinalURL)]
+		}
+		// The verdict is the link's of today, so that the copies of what has died can be picked.
+		if !wanted || !c.filter.Time(capture.At) || !c.filter.Host(capture.URL) || !c.filter.Verdict(cmp.Or(known.Last.Verdict, capture.Verdict)) {
+			continue
+		}
+		record, reached, err := c.takeCapture(capture)
+		if err != nil {
+			return err
+		}
+		// Only what was cited or crawled has a verdict of its own; assets have none.
+		isPage := capture.Standing != storage.Bad && known.Last.Verdict != ""
+		if isPage && reached != "" && record.Digest != listed && c.replays(record) {
+			listed = record.Digest
+			if err := c.list(reached, record); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// takeOthers takes the records that no good capture accounts for, such as robots.txt, API answers and 304s.
+func (c *choice) takeOthers(ctx context.Context) error {
+	if len(c.filter.Verdicts) > 0 {
+		return nil
+	}
+	for record, err := range c.store.Records() {
+		if err := cmp.Or(err, ctx.Err()); err != nil {
+			return err
+		}
+		if c.filter.Time(record.Date) && c.filter.Host(record.URL) && !c.good[record.ID] &&
+			(record.Status == http.StatusNotModified || !c.hasGood[replayKey(record.URL)]) {
+			if _, _, err := c.take(record.ID); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// takeOriginals sees to it that every revisit can be opened.
+func (c *choice) takeOriginals(ctx context.Context) error {
+	for _, p := range c.inOrder() {
+		record, err := c.store.Record(p.id)
+		if err := cmp.Or(err, ctx.Err()); err != nil {
+			return err
+		}
+		original, err := c.store.Original(record)
+		if err != nil {
+			return err
+		}
+		_, taken := c.records[original.ID]
+		harmless := taken || !c.hasGood[replayKey(original.URL)] || original.Status == record.Status && c.goodVersions[version{original.URL, original.Digest}]
+		switch {
+		case record.Type != warc.Revisit:
+		case original.ID == record.RefersTo && harmless:
+			c.records[original.ID] = pick{dated: dated{original.ID, original.Date}}
+		case record.Status == http.StatusNotModified:
+			delete(c.records, p.id)
+		default:
+			c.records[p.id] = pick{p.dated, true}
+		}
+	}
+	return nil
+}
+
+// take adds a record, unless it is private or damaged.
+func (c *choice) take(id string) (record storage.Record, taken bool, err error) {
+	var original storage.Record
+	if record, err = c.store.Record(id); err == nil {
+		original, err = c.store.Original(record)
+	}
+	switch {
+	case errors.Is(err, storage.ErrDamaged):
+		c.damaged[id], err = true, nil
+	case err != nil:
+	case (record.Private || original.Private) && !c.filter.IncludePrivate:
+		c.private[id] = true
+	default:
+		c.records[id], taken = pick{dated: dated{id, record.Date}}, true
+	}
+	return record, taken, err
+}
+
+// replays reports whether a record belongs in the index. A replay tool would
+// show a 304 as an empty page, and an API's document in place of the page beside it.
+func (c *choice) replays(record storage.Record) bool {
+	return record.Status != http.StatusNotModified && (record.Type != warc.Resource || !c.hasPage[replayKey(record.URL)])
+}
+
+func (c *choice) inOrder() []pick {
+	return slices.SortedFunc(maps.Values(c.records), func(a, b pick) int { return byDate(a.dated, b.dated) })
+}

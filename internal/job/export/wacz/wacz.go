@@ -1,0 +1,191 @@
+// Package wacz exports a store as a WACZ 1.1.1 file, which replay tools open.
+//
+// Replay tools know nothing of verdicts, and show whichever record of a URL is
+// nearest in time. So of a page that has a good capture, only the good ones go in.
+package wacz
+
+import (
+	"archive/zip"
+	"bufio"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"hash"
+	"io"
+	"net/http"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/holdfast/holdfast/cache/warc"
+	"github.com/holdfast/holdfast/internal/storage"
+	"github.com/holdfast/holdfast/internal/ui/saved"
+)
+
+const (
+	archivePath  = "archive/data.warc.gz"
+	indexPath    = "indexes/index.cdxj"
+	pagesPath    = "pages/pages.jsonl"
+	manifestPath = "datapackage.json"
+	digestPath   = "datapackage-digest.json"
+)
+
+// A Summary counts what a WACZ file holds, and what was left out.
+type Summary struct {
+	// Pages counts each version of a page, and Records the responses, revisits and resources.
+	Pages, Records int
+	// Private and Damaged count the records that were left out for being so.
+	Private, Damaged int
+}
+
+// Write writes the captures that filter picks to w, with their redirects and
+// assets. Bodies are streamed; memory grows by one or two kilobytes for each record.
+// Damage that the store did not know of ends it with [storage.ErrDamaged].
+func Write(ctx context.Context, w io.Writer, pages saved.Pages, filter saved.Filter, software string) (Summary, error) {
+	chosen, err := choose(ctx, pages.Store, filter)
+	if err != nil {
+		return Summary{}, err
+	}
+	out := bufio.NewWriterSize(w, 256<<10)
+	p := &packer{zip: zip.NewWriter(out), created: time.Now().UTC().Truncate(time.Second), software: software}
+	index, err := p.addArchive(ctx, chosen)
+	if err == nil {
+		err = p.addIndex(index)
+	}
+	if err == nil {
+		err = p.addPages(chosen.pages)
+	}
+	if err == nil {
+		err = p.finish()
+	}
+	if err == nil {
+		err = out.Flush()
+	}
+	return Summary{len(chosen.pages), len(chosen.records), len(chosen.private), len(chosen.damaged)}, err
+}
+
+type packer struct {
+	zip       *zip.Writer
+	created   time.Time
+	software  string
+	resources []resource
+}
+
+type resource struct {
+	Name  string `json:"name"`
+	Path  string `json:"path"`
+	Hash  string `json:"hash"`
+	Bytes int64  `json:"bytes"`
+}
+
+// A member is a file on its way into the ZIP file.
+type member struct {
+	w    io.Writer
+	sum  hash.Hash
+	size int64
+}
+
+func (m *member) Write(p []byte) (int, error) {
+	n, err := m.w.Write(p)
+	m.sum.Write(p[:n])
+	m.size += int64(n)
+	return n, err
+}
+
+func (p *packer) add(name string, method uint16, write func(*member) error) error {
+	w, err := p.zip.CreateHeader(&zip.FileHeader{Name: name, Method: method, Modified: p.created})
+	if err != nil {
+		return err
+	}
+	m := &member{w: w, sum: sha256.New()}
+	err = write(m)
+	p.resources = append(p.resources, resource{path.Base(name), name, warc.Digest([sha256.Size]byte(m.sum.Sum(nil))), m.size})
+	return err
+}
+
+// addArchive returns the lines of the index. The file is stored, since replay tools read it by ranges.
+func (p *packer) addArchive(ctx context.Context, chosen *choice) (index []string, err error) {
+	name := path.Base(archivePath)
+	err = p.add(archivePath, zip.Store, func(m *member) error {
+		info := &warc.Header{Type: warc.Info, ID: warc.NewID(), Date: p.created, Filename: name, ContentType: "application/warc-fields"}
+		if err := warc.Write(m, info, strings.NewReader("format: WARC File Format 1.1\r\nsoftware: "+p.software+"\r\n")); err != nil {
+			return err
+		}
+		for _, pick := range chosen.inOrder() {
+			record, err := chosen.store.Record(pick.id)
+			if err != nil {
+				return err
+			}
+			line, write := indexLine(record), chosen.store.CopyRecord
+			if pick.asResponse {
+				write = chosen.store.CopyAsResponse
+			} else if record.Type == warc.Revisit {
+				line.MIME = "warc/revisit"
+			}
+			line.Filename, line.Offset = name, m.size
+			if line.Length, err = write(ctx, m, record); err != nil {
+				return err
+			}
+			if chosen.replays(record) {
+				index = append(index, line.String())
+			}
+		}
+		return nil
+	})
+	return index, err
+}
+
+func indexLine(record storage.Record) warc.IndexLine {
+	line := warc.IndexLine{URL: string(record.URL), Date: record.Date, MIME: record.ContentType, Status: record.Status, Digest: record.Digest}
+	if record.Type == warc.Resource {
+		line.Status = http.StatusOK
+	}
+	return line
+}
+
+func (p *packer) addIndex(lines []string) error {
+	slices.Sort(lines)
+	return p.add(indexPath, zip.Deflate, func(m *member) error {
+		for _, line := range lines {
+			if _, err := io.WriteString(m, line+"\n"); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func (p *packer) addPages(pages []page) error {
+	return p.add(pagesPath, zip.Deflate, func(m *member) error {
+		_, err := io.WriteString(m, `{"format":"json-pages-1.0","id":"pages","title":"All Pages"}`+"\n")
+		lines := json.NewEncoder(m)
+		for i := 0; err == nil && i < len(pages); i++ {
+			err = lines.Encode(pages[i])
+		}
+		return err
+	})
+}
+
+func (p *packer) finish() error {
+	err := p.add(manifestPath, zip.Deflate, func(m *member) error {
+		return json.NewEncoder(m).Encode(struct {
+			Profile   string     `json:"profile"`
+			Version   string     `json:"wacz_version"`
+			Created   time.Time  `json:"created"`
+			Software  string     `json:"software"`
+			Resources []resource `json:"resources"`
+		}{"data-package", "1.1.1", p.created, p.software, p.resources})
+	})
+	if err != nil {
+		return err
+	}
+	manifest := p.resources[len(p.resources)-1]
+	err = p.add(digestPath, zip.Deflate, func(m *member) error {
+		return json.NewEncoder(m).Encode(map[string]string{"path": manifest.Path, "hash": manifest.Hash})
+	})
+	if err != nil {
+		return err
+	}
+	return p.zip.Close()
+}

@@ -1,0 +1,114 @@
+// Package merge joins stores, and other tools' WARC files, into one store.
+package merge
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/holdfast/holdfast/cache/warc"
+	"github.com/holdfast/holdfast/crawl"
+	"github.com/holdfast/holdfast/internal/storage"
+)
+
+// Sources are the things to merge, by kind.
+type Sources struct {
+	stores  []string
+	ours    []storage.File
+	foreign []string
+}
+
+// Find tells stores from WARC files, and refuses what is neither or is the destination.
+func Find(paths []string, destination string) (*Sources, error) {
+	s := new(Sources)
+	self, _ := os.Stat(destination)
+	for _, path := range slices.Compact(slices.Sorted(slices.Values(paths))) {
+		info, err := os.Stat(path)
+		switch {
+		case err != nil:
+		case self != nil && os.SameFile(info, self):
+			err = fmt.Errorf("%s is the store that is merged into; name another with --store", path)
+		case info.IsDir():
+			var files []storage.File
+			files, err = storage.StoreFiles(path)
+			s.stores, s.ours = append(s.stores, path), append(s.ours, files...)
+		case !info.Mode().IsRegular():
+			err = fmt.Errorf("%s is neither a store nor a file", path)
+		default:
+			err = s.addFile(path, info)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return s, nil
+}
+
+func (s *Sources) addFile(path string, info os.FileInfo) error {
+	f, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	records := warc.NewReader(f, 0, info.Size())
+	if _, err = records.Next(); err != nil {
+		return fmt.Errorf("%s is not a WARC file: %w", path, err)
+	}
+	if storage.IsStoreFile(f, info.Size()) {
+		s.ours = append(s.ours, storage.File{Name: info.Name(), Path: path})
+	} else {
+		s.foreign = append(s.foreign, path)
+	}
+	return nil
+}
+
+// A Summary tells what a merge did.
+type Summary struct {
+	storage.Tally
+	// Damage is what could not be read of the sources.
+	Damage []storage.Damage
+	// Warnings tell of what was passed over, a sentence each.
+	Warnings []string
+}
+
+// Into adds to store what it lacks of the sources, less the URLs that exclude matches if it is set.
+func (s *Sources) Into(ctx context.Context, store *storage.Store, exclude func(url string) bool) (Summary, error) {
+	m, err := store.NewMerger(ctx, exclude)
+	if err != nil {
+		return Summary{}, err
+	}
+	if err := m.AddFiles(ctx, s.ours); err != nil {
+		return Summary{}, err
+	}
+	var warnings []string
+	for _, dir := range s.stores {
+		if err := addIndex(ctx, m, store, dir); errors.Is(err, storage.ErrBadIndex) {
+			warnings = append(warnings, fmt.Sprintf("%v; the hosts' waits and the times of the last checks in %s are not merged", err, dir))
+		} else if err != nil {
+			return Summary{}, err
+		}
+	}
+	in := &importer{merger: m, store: store}
+	if err := in.run(ctx, s.foreign); err != nil {
+		return Summary{}, err
+	}
+	if in.orphans > 0 {
+		warnings = append(warnings, fmt.Sprintf("%d revisit records were left out; merge them again with the file that has their originals", in.orphans))
+	}
+	err = m.Finish(ctx)
+	return Summary{m.Tally, m.Damage, warnings}, err
+}
+
+func addIndex(ctx context.Context, m *storage.Merger, store *storage.Store, dir string) error {
+	from, err := storage.OpenReader(dir)
+	if err != nil {
+		return err
+	}
+	defer from.Close()
+	if err := m.AddIndex(ctx, from); err != nil {
+		return err
+	}
+	return crawl.HostStates.Join(store, from, stricter)
+}

@@ -1,0 +1,121 @@
+package storage
+
+import (
+	"cmp"
+	"context"
+	"iter"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/holdfast/holdfast/link"
+)
+
+// A Cite is a URL on a line of some file.
+type Cite struct {
+	URL  link.URL
+	Line int
+}
+
+// SaveCitations records that file cites these URLs and no others. Only what
+// changed is written. It sorts cites.
+func (s *Store) SaveCitations(ctx context.Context, file string, cites []Cite) error {
+	slices.SortFunc(cites, func(a, b Cite) int { return cmp.Or(cmp.Compare(a.URL, b.URL), a.Line-b.Line) })
+	cites = slices.Compact(cites)
+	now := stamp(time.Now())
+	save := func(u link.URL, at time.Time, lines []int) error {
+		s.commits.add(nil, entry{Citation: &citationEntry{u, file, citedLines{at, lines}}})
+		return ctx.Err()
+	}
+	// next takes the lines of the first URL off cites.
+	next := func() (u link.URL, _ time.Time, lines []int) {
+		for u = cites[0].URL; len(cites) > 0 && cites[0].URL == u; cites = cites[1:] {
+			lines = append(lines, cites[0].Line)
+		}
+		return u, now, lines
+	}
+
+	for old, err := range s.cited(file + separator) {
+		for err == nil && len(cites) > 0 && cites[0].URL < old.URL {
+			err = save(next())
+		}
+		var lines []int
+		if len(cites) > 0 && cites[0].URL == old.URL {
+			_, _, lines = next()
+		}
+		if err == nil && !slices.Equal(lines, old.Lines) {
+			// The later entry stands, so this one must be later even if the clock was set back.
+			err = save(old.URL, slices.MaxFunc([]time.Time{now, old.At.Add(time.Millisecond)}, time.Time.Compare), lines)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	for len(cites) > 0 {
+		if err := save(next()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *Reader) cited(prefix string) iter.Seq2[citationEntry, error] {
+	return each(r, scanQuery{Bucket: citedBucket, Prefix: prefix}, func(p pair) (citationEntry, error) {
+		file, u, _ := strings.Cut(string(p.Key), separator)
+		lines, err := decode[citedLines](p.Value)
+		return citationEntry{link.URL(u), file, lines}, err
+	})
+}
+
+// Mentions yields every citation in the store, by file. A mention's URL is the one to fetch.
+func (r *Reader) Mentions() iter.Seq2[link.Mention, error] {
+	return func(yield func(link.Mention, error) bool) {
+		for c, err := range r.cited("") {
+			if err != nil {
+				yield(link.Mention{}, err)
+				return
+			}
+			for _, line := range c.Lines {
+				if !yield(link.Mention{URL: string(c.URL), Citation: link.Citation{File: c.File, Line: line}}, nil) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Citations returns the places that cite u.
+func (r *Reader) Citations(u link.URL) ([]link.Citation, error) {
+	prefix := string(u) + separator
+	var citations []link.Citation
+	for file, err := range each(r, scanQuery{Bucket: citationsBucket, Prefix: prefix}, func(p pair) (string, error) { return string(p.Key[len(prefix):]), nil }) {
+		var data []byte
+		if err == nil {
+			data, err = r.get(citedBucket, file+separator+string(u))
+		}
+		var cited citedLines
+		if err == nil {
+			cited, err = decode[citedLines](data)
+		}
+		if err != nil {
+			return nil, err
+		}
+		for _, line := range cited.Lines {
+			citations = append(citations, link.Citation{File: file, Line: line})
+		}
+	}
+	return citations, nil
+}
+
+// CitingFiles returns the files whose name starts with prefix and that have ever cited a link.
+func (r *Reader) CitingFiles(prefix string) ([]string, error) {
+	var files []string
+	for q := (scanQuery{Bucket: citedBucket, Prefix: prefix, Limit: 1}); ; {
+		pairs, err := r.index.scan(q)
+		if len(pairs) == 0 {
+			return files, err
+		}
+		file, _, _ := strings.Cut(string(pairs[0].Key), separator)
+		files, q.From = append(files, file), file+"\x01"
+	}
+}

@@ -1,0 +1,192 @@
+package storage
+
+import (
+	"bytes"
+	"fmt"
+	"io/fs"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/holdfast/holdfast/cache/warc"
+)
+
+// Between commits the writer rests: if anyone is waiting, for a few times as long
+// as the last one took, and otherwise the longest. So they cost a small share of a
+// busy run, and delay an idle one little.
+const (
+	restFactor  = 3
+	longestRest = 150 * time.Millisecond
+)
+
+// fullGroup is where writers have to wait for the commit. Without that, a run
+// that outpaces the disk would hold, and could lose, ever more.
+const fullGroup = 5000
+
+// entriesPerRecord bounds what is lost if one metadata record is damaged.
+const entriesPerRecord = 1000
+
+// A change is a write to the index alone.
+type change func(*txn) error
+
+// A group is the writes that one commit makes durable.
+type group struct {
+	entries []entry
+	changes []change
+	done    chan struct{}
+	err     error
+	// awaited is told when someone waits for the group.
+	awaited chan struct{}
+}
+
+func newGroup() *group { return &group{done: make(chan struct{}), awaited: make(chan struct{}, 1)} }
+
+// A committer is the one goroutine that writes to the index.
+type committer struct {
+	db      *database
+	archive *archive
+	wake    chan struct{}
+	hurry   chan struct{} // ends a rest
+	closing chan struct{}
+	stopped chan struct{}
+
+	mu   sync.Mutex
+	next *group
+	err  error
+}
+
+func startCommitter(db *database, archive *archive) *committer {
+	c := &committer{db: db, archive: archive, next: newGroup(),
+		wake: make(chan struct{}, 1), hurry: make(chan struct{}, 1), closing: make(chan struct{}), stopped: make(chan struct{})}
+	go c.run()
+	return c
+}
+
+// add queues entries and then a change, which may be nil, for one transaction.
+func (c *committer) add(ch change, entries ...entry) *group {
+	c.mu.Lock()
+	g := c.next
+	g.entries = append(g.entries, entries...)
+	if ch != nil {
+		g.changes = append(g.changes, ch)
+	}
+	full := len(g.entries) >= fullGroup || len(g.changes) >= fullGroup
+	c.mu.Unlock()
+	if signal(c.wake); full {
+		signal(c.hurry)
+		<-g.done
+	}
+	return g
+}
+
+func signal(c chan<- struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
+	}
+}
+
+func (g *group) wait() error {
+	signal(g.awaited)
+	<-g.done
+	return g.err
+}
+
+func (c *committer) sync() error { return c.add(nil).wait() }
+
+// syncNow is sync for a lone writer, for whom a rest gathers nothing.
+func (c *committer) syncNow() error {
+	g := c.add(nil)
+	signal(c.hurry)
+	return g.wait()
+}
+
+// fail records the first error. Nothing is committed after it, since a later
+// entry could refer to a record that was not written.
+func (c *committer) fail(err error) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.err == nil && err != nil {
+		c.err = fmt.Errorf("write to the store: %w", err)
+	}
+	return c.err
+}
+
+func (c *committer) run() {
+	defer close(c.stopped)
+	for last := false; !last; {
+		select {
+		case <-c.wake:
+		case <-c.closing:
+			last = true
+		}
+		began := time.Now()
+		c.mu.Lock()
+		g := c.next
+		if c.next = newGroup(); last {
+			c.next.err = fs.ErrClosed
+			close(c.next.done)
+		}
+		next := c.next
+		g.err = c.err
+		c.mu.Unlock()
+		if g.err == nil {
+			g.err = c.fail(c.commit(g, last))
+		}
+		close(g.done)
+		least := min(restFactor*time.Since(began), longestRest)
+		if c.rest(least, nil) {
+			c.rest(longestRest-least, next.awaited)
+		}
+	}
+}
+
+// rest reports whether it lasted its full time.
+func (c *committer) rest(d time.Duration, until <-chan struct{}) bool {
+	select {
+	case <-time.After(d):
+		return true
+	case <-until:
+	case <-c.hurry:
+	case <-c.closing:
+	}
+	return false
+}
+
+func (c *committer) commit(g *group, last bool) error {
+	for entries := range slices.Chunk(g.entries, entriesPerRecord) {
+		journal := &draft{block: []warc.Block{bytes.NewReader(encodeJournal(entries))}}
+		journal.Header = warc.Header{Type: warc.Metadata, ID: warc.NewID(), Date: time.Now(), ContentType: fieldsType}
+		journal.entries = entries
+		if err := c.archive.append(journal); err != nil {
+			return err
+		}
+	}
+	return c.archive.commit(last, func(records []*placed) error {
+		if len(records) == 0 && len(g.changes) == 0 {
+			return nil
+		}
+		return c.db.update(func(t *txn) error {
+			for _, p := range records {
+				if err := t.apply(p); err != nil {
+					return err
+				}
+			}
+			for _, ch := range g.changes {
+				if err := ch(t); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	})
+}
+
+func (c *committer) stop() error {
+	close(c.closing)
+	<-c.stopped
+	if c.err != nil {
+		c.archive.abandon()
+	}
+	return c.err
+}

@@ -1,0 +1,70 @@
+package storage
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"math"
+	"net/http"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/holdfast/holdfast/cache/warc"
+)
+
+// CopyRecord writes a record to w as it is stored, and after it its request if
+// it has one. It returns the length of the record alone, and writes nothing if
+// that is damaged.
+func (r *Reader) CopyRecord(ctx context.Context, w io.Writer, record Record) (length int64, err error) {
+	if err := r.check(ctx, record); err != nil {
+		return 0, err
+	}
+	f, err := os.Open(filepath.Join(r.dir, warcFolder, record.File))
+	if err != nil {
+		return 0, err
+	}
+	defer f.Close()
+	end := record.Offset + record.Length
+	rest := warc.NewReader(f, end, math.MaxInt64)
+	if next, err := rest.Next(); err == nil && next.Type == warc.Request && next.ConcurrentTo == record.ID {
+		if after, err := rest.Finish(); err == nil {
+			end = after
+		}
+	}
+	_, err = io.Copy(w, io.NewSectionReader(interruptible{ctx, io.NewSectionReader(f, 0, end)}, record.Offset, end-record.Offset))
+	return record.Length, err
+}
+
+// CopyAsResponse writes a revisit to w as a response with its payload, for a
+// file that is not to hold the original. It returns the length written.
+func (r *Reader) CopyAsResponse(ctx context.Context, w io.Writer, revisit Record) (length int64, err error) {
+	own, err := r.openPayload(revisit)
+	if err != nil {
+		return 0, err
+	}
+	own.Close()
+	payload, err := r.Payload(revisit)
+	if err != nil {
+		return 0, err
+	}
+	defer payload.Close()
+	body, err := warc.NewSpool("", payload)
+	if err != nil {
+		return 0, err
+	}
+	defer body.Close()
+	return writeDrafts(w, []*draft{asResponse(own.fields, revisit.Status, own.header, interruptible{ctx, body})})
+}
+
+// asResponse returns the response that a revisit stands for, under the same ID.
+func asResponse(revisit warc.Header, status int, header http.Header, body warc.Block) *draft {
+	d := &draft{placed: placed{Header: revisit, status: status, http: header}}
+	d.Type, d.Profile, d.Truncated = warc.Response, "", ""
+	d.RefersTo, d.RefersToURI, d.RefersToDate = "", "", time.Time{}
+	d.block = []warc.Block{bytes.NewReader(warc.ResponseHead(status, header, body.Size())), body}
+	return d
+}
+
+// IsPrivate reports whether a record that was copied out of a store is marked as [Record.Private].
+func IsPrivate(h *warc.Header) bool { return (&placed{Header: *h}).record().Private }

@@ -1,0 +1,85 @@
+package storage
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/holdfast/holdfast/link"
+)
+
+// An exclusion matches the URLs that a store is not to name. It may be nil.
+type exclusion func(url string) bool
+
+func (x exclusion) url(u string) bool { return x != nil && u != "" && x(u) }
+
+// Excludes reports whether the merge leaves out an answer from u, which may redirect to location.
+func (m *Merger) Excludes(u link.URL, location string) bool { return m.exclude.answer(u, location) }
+
+func (x exclusion) answer(u link.URL, location string) bool {
+	if x == nil || location == "" {
+		return x.url(string(u))
+	}
+	target, _ := u.Resolve(location)
+	return x.url(string(u)) || x.url(string(target.URL))
+}
+
+func (x exclusion) record(p *placed) bool {
+	return x.answer(link.URL(p.TargetURI), p.http.Get("Location"))
+}
+
+func (x exclusion) finding(u link.URL, f link.Finding) bool {
+	return x != nil && (x.url(string(u)) || x.url(string(f.FinalURL)) || x.url(string(f.MovedTo)) ||
+		slices.ContainsFunc(strings.Fields(f.Detail), func(word string) bool { return strings.ContainsAny(word, "./") && x(word) }))
+}
+
+func (x exclusion) entry(e entry) bool {
+	switch {
+	case e.Capture != nil:
+		return x.finding(e.Capture.URL, e.Capture.Finding)
+	case e.Verdict != nil:
+		return x.finding(e.Verdict.URL, e.Verdict.Finding)
+	case e.Accept != nil:
+		return x.url(string(e.Accept.URL))
+	case e.Citation != nil:
+		// What cites a link may itself be a page on the web.
+		return x.url(string(e.Citation.URL)) || strings.Contains(e.Citation.File, "://") && x.url(e.Citation.File)
+	}
+	return false
+}
+
+// note matches a note that is kept under a host or an origin, if all of that is excluded.
+func (x exclusion) note(note pair) bool {
+	_, key, _ := strings.Cut(string(note.Key), separator)
+	if !strings.Contains(key, "://") {
+		key = "https://" + key
+	}
+	return x.url(key + "/robots.txt")
+}
+
+// absentFrom reads a store's files, which are never rewritten, for what x matches.
+func (x exclusion) absentFrom(ctx context.Context, s *Store) error {
+	if x == nil {
+		return nil
+	}
+	files, err := s.Files()
+	for i := 0; err == nil && i < len(files); i++ {
+		var f *os.File
+		if f, err = os.Open(files[i].Path); err != nil {
+			break
+		}
+		var damage []Damage
+		damage, _, err = readFile(f, files[i].Name, 0, func(p *placed) error {
+			if x.record(p) || x.url(p.RefersToURI) || slices.ContainsFunc(p.entries, x.entry) {
+				return fmt.Errorf("it already holds an excluded URL, in %s; merge it into a new folder", p.file)
+			}
+			return ctx.Err()
+		})
+		if f.Close(); err == nil && len(damage) > 0 {
+			err = fmt.Errorf("%s cannot be read, and may hold an excluded URL; merge the store into a new folder", damage[0].File)
+		}
+	}
+	return err
+}

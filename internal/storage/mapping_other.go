@@ -1,0 +1,10 @@
+//go:build !linux
+
+package storage
+
+import "go.etcd.io/bbolt"
+
+// A mapping leaves the index's pages to the system.
+type mapping struct{}
+
+func (*mapping) shed(*bbolt.Tx) {}

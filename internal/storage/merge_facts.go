@@ -1,0 +1,144 @@
+package storage
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/holdfast/holdfast/link"
+)
+
+// AddCapture records a capture that the store lacks and, for a page, its finding as a verdict of that time.
+func (m *Merger) AddCapture(c Capture, isPage bool) error {
+	c.At = stamp(c.At)
+	err := m.addEntry(entry{Capture: &c})
+	if err == nil && isPage {
+		err = m.addEntry(entry{Verdict: &verdictEntry{c.URL, Change{c.At, c.Finding}}})
+	}
+	return err
+}
+
+func (m *Merger) addEntry(e entry) error {
+	if m.exclude.entry(e) {
+		return nil
+	}
+	if e.Capture != nil {
+		if _, left := m.left[e.Capture.RecordID]; left {
+			return nil
+		}
+	}
+	if known, err := m.store.knows(e); known || err != nil {
+		return err
+	}
+	if e.Capture != nil {
+		m.Captures++
+	}
+	m.store.commits.add(nil, e)
+	return m.wrote()
+}
+
+// knows reports whether the index already has an entry, or a later word on the same thing.
+func (r *Reader) knows(e entry) (bool, error) {
+	switch {
+	case e.Capture != nil:
+		data, err := r.get(capturesBucket, capturePrefix(e.Capture.URL, e.Capture.Standing)+timeKey(e.Capture.At))
+		return data != nil, err
+	case e.Verdict != nil:
+		l, err := r.wholeLink(e.Verdict.URL)
+		return slices.ContainsFunc(l.History, func(c Change) bool { return c.At.Equal(e.Verdict.At) }), err
+	case e.Accept != nil:
+		l, err := r.wholeLink(e.Accept.URL)
+		return !e.Accept.At.After(l.Accepted), err
+	case e.Citation != nil:
+		data, err := r.get(citedBucket, e.Citation.File+separator+string(e.Citation.URL))
+		if data == nil {
+			return false, err
+		}
+		cited, err := decode[citedLines](data)
+		return !e.Citation.At.After(cited.At), err
+	case e.Run != nil:
+		data, err := r.get(runsBucket, e.Run.key())
+		return data != nil, err
+	}
+	return true, nil
+}
+
+// wholeLink is [Reader.Link] with the repeats in its history.
+func (r *Reader) wholeLink(u link.URL) (Link, error) {
+	data, err := r.get(linksBucket, string(u))
+	if err != nil {
+		return Link{}, err
+	}
+	return decodeLink(u, data)
+}
+
+// AddIndex takes what only the index of a store holds, after its files: the
+// checks that are newer than ours, and the notes that we lack.
+func (m *Merger) AddIndex(ctx context.Context, from *Reader) error {
+	for theirs, err := range from.Links() {
+		if err = cmp.Or(err, ctx.Err()); err == nil {
+			err = m.addCheck(theirs)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	for note, err := range from.notes() {
+		var ours []byte
+		if err = cmp.Or(err, ctx.Err()); err == nil {
+			ours, err = m.store.get(notesBucket, string(note.Key))
+		}
+		if err == nil && ours == nil && !m.exclude.note(note) {
+			m.store.putNote(string(note.Key), note.Value)
+			err = m.wrote()
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return m.Sync()
+}
+
+func (m *Merger) addCheck(theirs Link) error {
+	ours, err := m.store.Link(theirs.URL)
+	check := theirs.Last
+	check.MissingAssets = slices.DeleteFunc(check.MissingAssets, func(u link.URL) bool { return m.exclude.url(string(u)) })
+	if ours.Accepted.After(theirs.Accepted) {
+		check.Drifted, check.Compared = false, ""
+	}
+	if err != nil || len(ours.History) == 0 || m.exclude.finding(theirs.URL, check.Finding) || !check.outranks(ours.Last) {
+		return err
+	}
+	m.store.commits.add(func(t *txn) error { return t.editLink(theirs.URL, func(l *Link) { l.Last = check }) })
+	return m.wrote()
+}
+
+// outranks orders checks by time. Those of one time are of one capture, which a later run may have completed.
+func (c Check) outranks(other Check) bool {
+	switch {
+	case !c.At.Equal(other.At):
+		return c.At.After(other.At)
+	case c.Settled != other.Settled:
+		return c.Settled
+	}
+	a, b := encode(c), encode(other)
+	return cmp.Or(len(a)-len(b), bytes.Compare(a, b)) > 0
+}
+
+// Finish ends each history with the link's newest finding. One store may have
+// seen a link fail between two looks of another, which so recorded no change.
+func (m *Merger) Finish(ctx context.Context) error {
+	if err := m.Sync(); err != nil {
+		return err
+	}
+	for l, err := range m.store.Links() {
+		if err = cmp.Or(err, ctx.Err()); err == nil && len(l.History) > 0 && differs(l.Last.Finding, l.History[len(l.History)-1].Finding) {
+			err = m.addEntry(entry{Verdict: &verdictEntry{l.URL, Change{l.Last.At, l.Last.Finding}}})
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return m.Sync()
+}

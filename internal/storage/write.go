@@ -1,0 +1,201 @@
+package storage
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/holdfast/holdfast/cache/warc"
+	"github.com/holdfast/holdfast/link"
+)
+
+// An Exchange is a request and its answer. The caller has taken the secrets out.
+type Exchange struct {
+	// ID is for an answer that has one already, from another tool's file.
+	ID    string
+	URL   link.URL
+	Began time.Time
+	Addr  string
+	// Method is empty if the request is not known.
+	Method string
+	Sent   http.Header
+
+	Status int
+	Header http.Header
+	Body   warc.Block // de-chunked, and still content-encoded
+	Sum    [sha256.Size]byte
+	// Truncated is WARC's word for why the body is not whole.
+	Truncated string
+	Private   bool
+	// Unmodified is the record whose validators a 304 confirmed.
+	Unmodified *Record
+}
+
+// KeepExchange appends an exchange to the archive. A payload seen before, or a
+// 304, costs one revisit record. Nothing refers to the record until [Store.SaveCapture].
+func (s *Store) KeepExchange(ctx context.Context, x Exchange) (Record, error) {
+	answer := newDraft(warc.Response, x.URL, x.Began, x.Private)
+	answer.ID = cmp.Or(x.ID, answer.ID)
+	answer.ContentType, answer.IPAddress = "application/http;msgtype=response", x.Addr
+	answer.status, answer.http = x.Status, x.Header
+
+	if x.Unmodified != nil {
+		original, err := s.Original(*x.Unmodified)
+		if err != nil {
+			return Record{}, err
+		}
+		answer.revisit(warc.ProfileNotModified, original)
+		answer.block = []warc.Block{bytes.NewReader(warc.ResponseHead(x.Status, x.Header, -1))}
+		return s.keep(ctx, answer)
+	}
+
+	answer.PayloadDigest, answer.Truncated = warc.Digest(x.Sum), x.Truncated
+	answer.block = []warc.Block{bytes.NewReader(warc.ResponseHead(x.Status, x.Header, x.Body.Size()))}
+	if x.Truncated == "" {
+		s.payloadLocks[x.Sum[0]].Lock()
+		defer s.payloadLocks[x.Sum[0]].Unlock()
+		original, found, err := s.samePayload(ctx, answer.record())
+		if err != nil {
+			return Record{}, err
+		}
+		if found {
+			answer.revisit(warc.ProfileIdentical, original)
+			answer.Truncated = "length"
+			return s.keep(ctx, answer)
+		}
+	}
+	answer.block = append(answer.block, interruptible{ctx, x.Body})
+	if x.Method == "" {
+		return s.keep(ctx, answer)
+	}
+	request := newDraft(warc.Request, x.URL, x.Began, x.Private)
+	request.ContentType, request.ConcurrentTo = "application/http;msgtype=request", answer.ID
+	request.block = []warc.Block{bytes.NewReader(warc.RequestHead(x.Method, x.URL.RequestURI(), x.Sent))}
+	return s.keep(ctx, answer, request)
+}
+
+// KeepDocument appends a JSON document that a source assembled, unless the store has those bytes for u.
+func (s *Store) KeepDocument(ctx context.Context, u link.URL, document []byte, private bool) (Record, error) {
+	resource := newDraft(warc.Resource, u, time.Now(), private)
+	resource.ContentType, resource.PayloadDigest = "application/json", warc.Digest(sha256.Sum256(document))
+	resource.block = []warc.Block{bytes.NewReader(document)}
+	if original, found, err := s.samePayload(ctx, resource.record()); found || err != nil {
+		return original, err
+	}
+	return s.keep(ctx, resource)
+}
+
+func newDraft(kind warc.Type, u link.URL, date time.Time, private bool) *draft {
+	d := new(draft)
+	d.Header = warc.Header{Type: kind, ID: warc.NewID(), TargetURI: string(u), Date: stamp(date)}
+	if private {
+		d.Extra = []warc.Field{{Name: privateField, Value: "true"}}
+	}
+	return d
+}
+
+// stamp rounds a time to what every format that we write can carry.
+func stamp(t time.Time) time.Time { return t.UTC().Truncate(time.Millisecond) }
+
+func (d *draft) revisit(profile string, original Record) {
+	d.Type, d.Profile, d.PayloadDigest = warc.Revisit, profile, original.Digest
+	d.RefersTo, d.RefersToURI, d.RefersToDate = original.ID, string(original.URL), original.Date
+}
+
+// samePayload finds a sound record that holds r's payload.
+func (s *Store) samePayload(ctx context.Context, r Record) (Record, bool, error) {
+	if original, ok := s.archive.original(r.payloadKey()); ok {
+		return original, true, nil
+	}
+	original, found, err := s.payloadRecord(r)
+	// The bytes in hand must not be given up for a copy that has rotted since an earlier run.
+	if found && original.Date.Before(s.opened) {
+		if err = s.check(ctx, original); errors.Is(err, ErrDamaged) {
+			return Record{}, false, nil
+		}
+	}
+	return original, found, err
+}
+
+// keep writes the drafts and returns the record of the first.
+func (s *Store) keep(ctx context.Context, drafts ...*draft) (Record, error) {
+	var err error
+	if drafts[0].size() > largeRecord {
+		err = s.archive.appendLarge(drafts...)
+	} else {
+		s.compressing <- struct{}{}
+		err = s.archive.append(drafts...)
+		<-s.compressing
+	}
+	if err != nil && ctx.Err() != nil {
+		return Record{}, ctx.Err()
+	}
+	if err := s.commits.fail(err); err != nil {
+		return Record{}, err
+	}
+	return drafts[0].record(), nil
+}
+
+// An interruptible lets a signal end the writing of a very large body.
+type interruptible struct {
+	ctx context.Context
+	warc.Block
+}
+
+func (b interruptible) ReadAt(p []byte, offset int64) (int, error) {
+	if err := b.ctx.Err(); err != nil {
+		return 0, err
+	}
+	return b.Block.ReadAt(p, offset)
+}
+
+// SaveCapture records the standing of a visit.
+func (s *Store) SaveCapture(c Capture) {
+	c.At = stamp(c.At)
+	s.commits.add(nil, entry{Capture: &c})
+}
+
+// SaveCheck records a look at a link, which the store knew as prior until now.
+func (s *Store) SaveCheck(prior Link, check Check) {
+	// A clock that was set back must not bury the newest finding under older ones.
+	if check.At = stamp(check.At); !check.At.After(prior.Last.At) {
+		if check.At = prior.Last.At; differs(check.Finding, prior.Last.Finding) {
+			check.At = check.At.Add(time.Millisecond)
+		}
+	}
+	var entries []entry
+	if differs(check.Finding, prior.Last.Finding) {
+		entries = []entry{{Verdict: &verdictEntry{prior.URL, Change{check.At, check.Finding}}}}
+	}
+	s.commits.add(func(t *txn) error {
+		return t.editLink(prior.URL, func(l *Link) { l.Last = check })
+	}, entries...)
+}
+
+// differs leaves out what may vary from visit to visit, such as a temporary target.
+func differs(a, b link.Finding) bool {
+	return a.Verdict != b.Verdict || a.Reason != b.Reason || a.MovedTo.Origin()+a.MovedTo.Path() != b.MovedTo.Origin()+b.MovedTo.Path()
+}
+
+// Accept makes u's newest good capture the one that drift is measured from, and returns its time.
+func (s *Store) Accept(u link.URL) (time.Time, error) {
+	newest, found, err := s.Newest(u, Good, time.Time{})
+	if err == nil && !found {
+		err = fmt.Errorf("%s: %w", u, ErrNoCapture)
+	}
+	if err != nil {
+		return time.Time{}, err
+	}
+	return newest.At, s.commits.add(nil, entry{Accept: &acceptEntry{u, newest.At}}).wait()
+}
+
+// SaveRun records the tally of a finished command.
+func (s *Store) SaveRun(run Run) {
+	run.Started, run.Ended = stamp(run.Started), stamp(run.Ended)
+	s.commits.add(nil, entry{Run: &run})
+}

@@ -1,0 +1,201 @@
+// Package saved reads captures back the way people ask for them: by a URL as
+// it was cited, as text, as a history, and as the difference between two.
+package saved
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"github.com/holdfast/holdfast/cache/warc"
+	"github.com/holdfast/holdfast/internal/page/article"
+	"github.com/holdfast/holdfast/internal/page/document"
+	"github.com/holdfast/holdfast/internal/storage"
+	"github.com/holdfast/holdfast/link"
+	"github.com/holdfast/holdfast/sources"
+	"github.com/holdfast/holdfast/sources/hackernews"
+)
+
+// maxDocument bounds a source's document as it is read for its text.
+const maxDocument = 256 << 20
+
+// Pages is a store's captures.
+type Pages struct {
+	Store *storage.Reader
+	// Sources know the other spellings of a URL.
+	Sources sources.Registry
+}
+
+// Key returns the URL under which a cited one's captures are.
+func (p Pages) Key(cited string) (link.URL, error) {
+	ref, err := link.Parse(cited)
+	if err != nil {
+		return "", fmt.Errorf("%s: %w", link.Redact(cited), err)
+	}
+	if source, target := p.Sources.Match(ref); source != nil && target.Key != "" {
+		if _, found, err := p.newest(target.Key, time.Time{}); found || err != nil {
+			return target.Key, err
+		}
+	}
+	return ref.URL, nil
+}
+
+// Find returns the newest good capture, up to the time at unless that is zero.
+// For a link that a source answered it is the API's document, which is
+// a [storage.Bad] capture if the only one there is may lack parts.
+func (p Pages) Find(cited string, at time.Time) (storage.Copy, error) {
+	u, err := p.Key(cited)
+	if err != nil {
+		return storage.Copy{}, err
+	}
+	newest, found, err := p.newest(u, at)
+	if err == nil && !found {
+		err = p.absence(u, at)
+	}
+	return newest, err
+}
+
+// newest makes do with a source's document that may lack parts, if there is no good capture.
+func (p Pages) newest(u link.URL, at time.Time) (storage.Copy, bool, error) {
+	newest, found, err := p.Store.Newest(u, storage.Good, at)
+	if found || err != nil {
+		return newest, found, err
+	}
+	newest, found, err = p.Store.Newest(u, storage.Bad, at)
+	if !found || !newest.Verdict.Works() || newest.Record.Type != warc.Resource {
+		return storage.Copy{}, false, err
+	}
+	return newest, true, nil
+}
+
+// FindPage is Find, but prefers the page that was kept beside an API's document.
+func (p Pages) FindPage(cited string, at time.Time) (storage.Copy, error) {
+	newest, err := p.Find(cited, at)
+	if err != nil || newest.Record.Type != warc.Resource {
+		return newest, err
+	}
+	ref, _ := link.Parse(cited)
+	for _, u := range []link.URL{ref.URL, newest.FinalURL, newest.URL} {
+		if page, found, err := p.Store.Newest(u, storage.Beside, at); found || err != nil {
+			return page, err
+		}
+	}
+	return newest, nil
+}
+
+// absence says why there is no capture.
+func (p Pages) absence(u link.URL, at time.Time) error {
+	why := "it has not been archived"
+	captures, _ := p.Store.CapturesOf(u)
+	known, _ := p.Store.Link(u)
+	if i := slices.IndexFunc(captures, func(c storage.Capture) bool { return c.Standing == storage.Good }); i >= 0 {
+		if why = "its captures are damaged"; !at.IsZero() && captures[i].At.After(at) {
+			why = "the first is of " + captures[i].At.Format(time.RFC3339)
+		}
+	} else if last := known.Last; last.Verdict != "" && !last.Verdict.Works() {
+		why = fmt.Sprintf("it was %s (%s) when last asked", last.Verdict, last.Reason)
+	} else if len(captures) > 0 {
+		why = "it never came whole"
+	}
+	return fmt.Errorf("%s: %w: %s", u, storage.ErrNoCapture, why)
+}
+
+// A Form is a way to show a capture's content.
+type Form string
+
+const (
+	Text     Form = "text"
+	Markdown Form = "markdown"
+)
+
+// Render returns the article without its furniture, or a thread as nested
+// comments. Another source's document is its JSON.
+func (p Pages) Render(record storage.Record, form Form) (string, error) {
+	if record.Type == warc.Resource {
+		body, err := p.Store.Content(record, maxDocument)
+		if err != nil {
+			return "", err
+		}
+		thread, err := p.thread(record, body)
+		switch {
+		case err != nil:
+			return indentJSON(body), nil
+		case form == Markdown:
+			return thread.Markdown(), nil
+		}
+		return thread.PlainText(), nil
+	}
+	a, err := p.Article(record)
+	switch {
+	case err != nil:
+		return "", err
+	case form == Markdown:
+		return a.Markdown()
+	}
+	return a.Text + "\n", nil
+}
+
+// Article returns the main text of a page.
+func (p Pages) Article(record storage.Record) (article.Article, error) {
+	body, err := p.Store.Content(record, document.MaxSize)
+	if err != nil {
+		return article.Article{}, err
+	}
+	a, err := article.Extract(record.ContentType, body, record.URL)
+	if err != nil {
+		err = fmt.Errorf("%s (%s): %w", record.URL, record.ContentType, err)
+	}
+	return a, err
+}
+
+// Thread returns the Hacker News thread in a record, or [hackernews.ErrNotThread].
+func (p Pages) Thread(record storage.Record) (*hackernews.Thread, error) {
+	if record.Type != warc.Resource {
+		return nil, hackernews.ErrNotThread
+	}
+	body, err := p.Store.Content(record, maxDocument)
+	if err != nil {
+		return nil, err
+	}
+	return p.thread(record, body)
+}
+
+func (p Pages) thread(record storage.Record, body []byte) (*hackernews.Thread, error) {
+	if record.URL.Host() != "news.ycombinator.com" {
+		return nil, hackernews.ErrNotThread
+	}
+	return hackernews.ParseThread(body)
+}
+
+// Before returns the newest good capture before c whose text differs from c's.
+func (p Pages) Before(c storage.Copy) (storage.Copy, bool, error) {
+	text, err := p.Render(c.Record, Text)
+	for digest := c.Record.Digest; err == nil; {
+		var found bool
+		if c, found, err = p.Store.Newest(c.URL, c.Standing, c.At.Add(-time.Nanosecond)); !found {
+			break
+		}
+		if c.Record.Digest != digest {
+			older, err := p.Render(c.Record, Text)
+			if !errors.Is(err, article.ErrNoText) && (err != nil || older != text) {
+				return c, err == nil, err
+			}
+			digest = c.Record.Digest
+		}
+	}
+	return storage.Copy{}, false, err
+}
+
+// Diff returns what changed in the text between two captures, as a unified diff.
+func (p Pages) Diff(older, newer storage.Copy) (string, error) {
+	before, err := p.Render(older.Record, Text)
+	if err != nil {
+		return "", err
+	}
+	after, err := p.Render(newer.Record, Text)
+	label := func(c storage.Copy) string { return string(c.URL) + "\t" + c.At.Format(time.RFC3339) }
+	return udiff.Unified(label(older), label(newer), before, after), err
+}

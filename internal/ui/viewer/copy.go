@@ -1,0 +1,178 @@
+package viewer
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"mime"
+	"net/http"
+	"path"
+	"strings"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/page/document"
+	"github.com/holdfast/holdfast/internal/storage"
+	"github.com/holdfast/holdfast/internal/ui/viewer/reading"
+	"github.com/holdfast/holdfast/internal/ui/viewer/replay"
+	"github.com/holdfast/holdfast/link"
+)
+
+// savedRoute serves strangers' content, and no other route does.
+const savedRoute = "/saved"
+
+// savedPolicy allows no script, form, plugin, pop-up or refresh, and no request but to the viewer.
+// With no script to use it, the shared origin gives a page nothing. An opaque one would get its
+// fonts only if the store were opened to every origin.
+const savedPolicy = "sandbox allow-same-origin allow-top-navigation-by-user-activation; default-src 'none'; " +
+	"style-src 'self' 'unsafe-inline'; img-src 'self' data:; font-src 'self' data:; media-src 'self'; frame-src 'self'; " +
+	"form-action 'none'; base-uri 'none'; frame-ancestors 'self'"
+
+type copyPage struct {
+	// URL is the link that was asked for, and Route the way in which it is shown.
+	URL   link.URL
+	Route string
+	Title string
+	Copy  storage.Copy
+	Form  reading.Form
+	// Older and Newer are the times of the captures beside this one, or zero.
+	Older, Newer time.Time
+
+	View *reading.View
+	// Media is the type of a file.
+	Media string
+}
+
+// withCopy calls use with the copy that a request asks for, and again with the next best if that proves damaged.
+func (v *Viewer) withCopy(u link.URL, at time.Time, use func(storage.Copy) error) error {
+	err := whileDamaged(func() error {
+		found, err := reading.Nearest(v.pages, u, at)
+		if err != nil {
+			return err
+		}
+		return use(found)
+	})
+	if errors.Is(err, storage.ErrNoCapture) || errors.Is(err, storage.ErrDamaged) {
+		return v.noCopy(u)
+	}
+	return err
+}
+
+func (v *Viewer) read(w http.ResponseWriter, r *http.Request) error { return v.showCopy(w, r, "/read") }
+
+func (v *Viewer) replay(w http.ResponseWriter, r *http.Request) error {
+	return v.showCopy(w, r, "/replay")
+}
+
+// showCopy replays only a page. Anything else has one way to be shown, whatever the route.
+func (v *Viewer) showCopy(w http.ResponseWriter, r *http.Request, route string) error {
+	u, at, err := subject(r)
+	if err != nil {
+		return err
+	}
+	return v.withCopy(u, at, func(c storage.Copy) (err error) {
+		page := copyPage{URL: u, Route: route, Title: shortURL(u), Copy: c, Media: mediaType(c.Record)}
+		if page.Form, err = reading.FormOf(v.pages.Store, c.Record); err != nil {
+			return err
+		}
+		older, _, olderErr := v.pages.Store.Newest(c.URL, c.Standing, c.At.Add(-time.Nanosecond))
+		newer, _, newerErr := v.pages.Store.Oldest(c.URL, c.Standing, c.At.Add(time.Nanosecond))
+		if err := cmp.Or(olderErr, newerErr); err != nil {
+			return err
+		}
+		page.Older, page.Newer = older.At, newer.At
+
+		switch {
+		case page.Form == reading.File:
+			return show(w, http.StatusOK, "file", page)
+		case page.Form == reading.Page && route == "/replay":
+			// The frame could not say which capture it fell back on.
+			if _, err := v.pages.Store.Content(c.Record, document.MaxSize); err != nil {
+				return err
+			}
+			return show(w, http.StatusOK, "replay", page)
+		}
+		if page.View, err = reading.Load(v.pages, c.Record, addresses(route, c.At)); err != nil {
+			return err
+		}
+		page.Title = cmp.Or(page.View.Title, page.Title)
+		page.View.Title = page.Title
+		return show(w, http.StatusOK, "read", page)
+	})
+}
+
+// Kind is the first part of the file's type, as in "image".
+func (p copyPage) Kind() string {
+	kind, _, _ := strings.Cut(p.Media, "/")
+	return kind
+}
+
+// addresses leads every reference to the store as it was at a time.
+func addresses(linkRoute string, at time.Time) replay.Addresses {
+	return replay.Addresses{
+		Link:  func(u link.URL) string { return address(linkRoute, u, at) },
+		Asset: func(u link.URL) string { return address(savedRoute, u, at) },
+	}
+}
+
+func (v *Viewer) saved(w http.ResponseWriter, r *http.Request) error {
+	w.Header().Set("Content-Security-Policy", savedPolicy)
+	u, at, err := subject(r)
+	if err == nil {
+		err = v.withCopy(u, at, func(c storage.Copy) error { return v.sendSaved(w, r, c, cmp.Or(at, c.At)) })
+	}
+	if err != nil {
+		// This may be seen in a small frame within a page.
+		p := problemOf(err)
+		http.Error(w, p.Title+".", p.Status)
+	}
+	return nil
+}
+
+// sendSaved sends none of the headers that came with the capture.
+func (v *Viewer) sendSaved(w http.ResponseWriter, r *http.Request, c storage.Copy, at time.Time) error {
+	body, err := v.pages.Store.Open(c.Record)
+	if err != nil {
+		return err
+	}
+	defer body.Close()
+	// All but the largest files have passed their digest before a byte is sent.
+	content, err := io.ReadAll(io.LimitReader(body, document.MaxSize))
+	if err != nil {
+		return err
+	}
+	h, rewriter := w.Header(), replay.New(c.Record.URL, addresses("/replay", at))
+	switch document.KindOf(c.Record.ContentType, content) {
+	case document.HTML:
+		h.Set("Content-Type", "text/html; charset=utf-8")
+		w.Write(rewriter.HTML(document.ToUTF8(c.Record.ContentType, content)))
+	case document.CSS:
+		h.Set("Content-Type", "text/css; charset=utf-8")
+		w.Write(rewriter.CSS(document.ToUTF8(c.Record.ContentType, content)))
+	default:
+		// A page can use an attachment as an image or a font, but a browser never opens
+		// one as a document, whose links would be live.
+		h.Set("Content-Type", mediaType(c.Record))
+		h.Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": fileName(c.Record.URL)}))
+		if w.Write(content); r.Method == http.MethodGet {
+			if _, err := io.Copy(w, body); err != nil {
+				panic(http.ErrAbortHandler) // a download must not look whole
+			}
+		}
+	}
+	return nil
+}
+
+func mediaType(record storage.Record) string {
+	media, _, _ := mime.ParseMediaType(record.ContentType)
+	if !strings.Contains(media, "/") {
+		return "application/octet-stream"
+	}
+	return media
+}
+
+func fileName(u link.URL) string {
+	if u.Path() == "/" {
+		return u.Host()
+	}
+	return path.Base(link.Unescape(u.Path()))
+}

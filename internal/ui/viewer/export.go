@@ -1,0 +1,237 @@
+package viewer
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/http"
+	"path"
+	"regexp"
+	"runtime"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/holdfast/holdfast/internal/page/document"
+	"github.com/holdfast/holdfast/internal/storage"
+	"github.com/holdfast/holdfast/internal/ui/saved"
+	"github.com/holdfast/holdfast/internal/ui/viewer/reading"
+	"github.com/holdfast/holdfast/internal/ui/viewer/replay"
+	"github.com/holdfast/holdfast/link"
+)
+
+const (
+	maxExportedImage = 32 << 20
+	maxInlineImage   = 1 << 20
+)
+
+// An export is a static site on its way to a folder.
+type export struct {
+	saved.Pages
+	filter saved.Filter
+	folder *folder
+	pages  []*exported
+	// paths finds a page by its link, or by the address that it was served from.
+	paths map[link.URL]string
+}
+
+type exported struct {
+	storage.Copy
+	Link        link.URL
+	Path, Title string
+}
+
+// ExportSite writes the reader view of each link's newest copy that the filter admits, with
+// its images, an index, and a map of URLs to copies. It removes what an earlier export wrote
+// and this one did not, and neither replaces nor removes any other file.
+func ExportSite(ctx context.Context, dir string, pages saved.Pages, filter saved.Filter) (int, error) {
+	e := &export{Pages: pages, filter: filter, paths: map[link.URL]string{}}
+	err := e.choose(ctx)
+	if err == nil {
+		e.folder, err = openFolder(dir)
+	}
+	if err == nil {
+		defer e.folder.close()
+		err = e.write(ctx)
+	}
+	if err != nil {
+		return 0, fmt.Errorf("export to %s: %w", dir, err)
+	}
+	return len(e.pages), nil
+}
+
+func (e *export) choose(ctx context.Context) error {
+	for l, err := range e.Store.Links() {
+		if err := cmp.Or(err, ctx.Err()); err != nil {
+			return err
+		}
+		if !e.filter.Host(l.URL) || !e.filter.Verdict(l.Last.Verdict) {
+			continue
+		}
+		found, ok, err := e.copyOf(l.URL)
+		if err != nil {
+			return err
+		}
+		if ok {
+			page := &exported{Copy: found, Link: l.URL, Path: pagePath(l.URL)}
+			e.pages, e.paths[l.URL] = append(e.pages, page), page.Path
+			e.paths[found.Record.URL] = cmp.Or(e.paths[found.Record.URL], page.Path)
+		}
+	}
+	return nil
+}
+
+// copyOf reads the copy through, so that no page comes to link to one that proves damaged.
+func (e *export) copyOf(u link.URL) (found storage.Copy, ok bool, err error) {
+	var until time.Time
+	if !e.filter.Until.IsZero() {
+		until = e.filter.Until.Add(-time.Nanosecond)
+	}
+	err = whileDamaged(func() (err error) {
+		if found, err = e.FindPage(string(u), until); err != nil || !e.filter.Time(found.At) || !e.admits(found) {
+			return err
+		}
+		form, err := reading.FormOf(e.Store, found.Record)
+		if err == nil && form != reading.File {
+			_, err = e.Store.Content(found.Record, document.MaxSize)
+			ok = err == nil
+		}
+		return err
+	})
+	return found, ok, storeFault(err)
+}
+
+// storeFault returns err if the store could not be read, and nil if one capture is missing or unreadable.
+func storeFault(err error) error {
+	var fileError *fs.PathError
+	if errors.As(err, &fileError) || errors.Is(err, storage.ErrInUse) || errors.Is(err, storage.ErrBadIndex) {
+		return err
+	}
+	return nil
+}
+
+func (e *export) admits(c storage.Copy) bool { return e.filter.IncludePrivate || !c.Record.Private }
+
+var notInName = regexp.MustCompile(`[^a-z0-9]+`)
+
+// pagePath depends on the URL alone, so that a link to a copy outlasts later exports.
+func pagePath(u link.URL) string {
+	name := notInName.ReplaceAllString(strings.ToLower(u.PaceKey()+u.RequestURI()), "-")
+	sum := sha256.Sum256([]byte(u))
+	return fmt.Sprintf("pages/%s-%x.html", strings.Trim(name[:min(len(name), 60)], "-"), sum[:8])
+}
+
+func (e *export) write(ctx context.Context) error {
+	if err := e.folder.claim(indexFile, mapFile, styleFile); err != nil {
+		return err
+	}
+	group, working := errgroup.WithContext(ctx)
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	copies := map[link.URL]string{}
+	for _, page := range e.pages {
+		if copies[page.Link] = page.Path; working.Err() == nil {
+			group.Go(func() error { return e.writePage(page) })
+		}
+	}
+	if err := cmp.Or(group.Wait(), ctx.Err()); err != nil {
+		return err
+	}
+	var list bytes.Buffer
+	encoder := json.NewEncoder(&list)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	err := cmp.Or(encoder.Encode(copies), e.folder.write(mapFile, list.Bytes()), e.folder.write(styleFile, styleSheet),
+		e.render(indexFile, "site-index", e.pages))
+	if err != nil {
+		return err
+	}
+	return e.folder.prune()
+}
+
+func (e *export) writePage(page *exported) error {
+	var failure error
+	images := map[link.URL]string{}
+	view, err := reading.Load(e.Pages, page.Record, replay.Addresses{
+		Link: func(u link.URL) string {
+			if other, ok := e.paths[u]; ok {
+				return path.Base(other)
+			}
+			return string(u)
+		},
+		Asset: func(u link.URL) string {
+			if _, seen := images[u]; !seen && failure == nil {
+				images[u], failure = e.writeImage(u, page.At)
+			}
+			return images[u]
+		},
+	})
+	if err := cmp.Or(err, failure); err != nil {
+		return err
+	}
+	page.Title = cmp.Or(view.Title, shortURL(page.Link))
+	view.Title = page.Title
+	return e.render(page.Path, "site-page", struct {
+		*exported
+		View *reading.View
+	}{page, view})
+}
+
+// writeImage returns the image's address from a page, or "" if there is none to publish.
+// A file's name comes from its bytes, so that the blog never serves a stranger's markup.
+func (e *export) writeImage(u link.URL, at time.Time) (string, error) {
+	found, err := reading.Nearest(e.Pages, u, at)
+	if err != nil || !e.admits(found) {
+		return "", storeFault(err)
+	}
+	image, err := e.Store.Content(found.Record, maxExportedImage+1)
+	if err != nil || len(image) > maxExportedImage {
+		return "", storeFault(err)
+	}
+	if document.KindOf(found.Record.ContentType, image) == document.SVG && len(image) <= maxInlineImage {
+		// As a file of its own it could be opened, and would run its scripts as the blog.
+		return "data:image/svg+xml;base64," + base64.StdEncoding.EncodeToString(image), nil
+	}
+	extension := imageExtension(image)
+	if extension == "" {
+		return "", nil
+	}
+	sum := sha256.Sum256(image)
+	name := fmt.Sprintf("images/%x.%s", sum[:12], extension)
+	return "../" + name, e.folder.write(name, image)
+}
+
+func imageExtension(image []byte) string {
+	if len(image) > 12 && string(image[4:12]) == "ftypavif" {
+		return "avif"
+	}
+	switch kind := http.DetectContentType(image); kind {
+	case "image/png", "image/jpeg", "image/gif", "image/webp", "image/bmp":
+		return strings.TrimPrefix(kind, "image/")
+	}
+	return ""
+}
+
+func (e *export) render(name, template string, data any) error {
+	var page bytes.Buffer
+	if err := templates().ExecuteTemplate(&page, template, data); err != nil {
+		return err
+	}
+	return e.folder.write(name, page.Bytes())
+}
+
+// whileDamaged repeats a read that met damage. The store has then marked the record, and offers another.
+func whileDamaged(read func() error) error {
+	const attempts = 20
+	err := read()
+	for i := 1; i < attempts && errors.Is(err, storage.ErrDamaged); i++ {
+		err = read()
+	}
+	return err
+}
