@@ -17,6 +17,9 @@ import (
 // MaxHits is the most that Algolia gives for one query, however it is paged.
 const MaxHits = 1000
 
+// MaxQuery is the most bytes of text that Algolia takes in a query.
+const MaxQuery = 512
+
 // ErrIncomplete says that more hits share one second than a query can return.
 var ErrIncomplete = errors.New("the search cannot be completed")
 
@@ -29,7 +32,8 @@ const (
 	FrontPage Tag = "front_page"
 )
 
-// A Query selects live items. Its zero fields select everything.
+// A Query selects live items. Its zero fields select everything. The time is the
+// only number that Algolia filters by: it refuses a filter on points or comments.
 type Query struct {
 	Text    string // words, matched without tolerance for typos; quotes make a phrase
 	InURL   bool   // match Text against the story's URL alone
@@ -38,7 +42,6 @@ type Query struct {
 	Stories []ID // any of these stories, and their comments
 	// Since and Until bound the time of posting, to the second. Until is excluded.
 	Since, Until time.Time
-	MinPoints    int
 	Limit        int // for [Client.Search]; zero means [MaxHits]
 }
 
@@ -62,9 +65,6 @@ func (q Query) encode() (string, error) {
 	}
 	if !q.Until.IsZero() {
 		filters = append(filters, fmt.Sprint("created_at_i<", q.Until.Unix()))
-	}
-	if q.MinPoints > 0 {
-		filters = append(filters, fmt.Sprint("points>=", q.MinPoints))
 	}
 	params := url.Values{"hitsPerPage": {strconv.Itoa(cmp.Or(q.Limit, MaxHits))}}
 	if len(tags) > 0 {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"math/rand/v2"
+	"net/http/httptest"
 	"slices"
 	"strings"
 	"testing"
@@ -161,6 +162,21 @@ func TestSearchRefusals(t *testing.T) {
 	} {
 		if _, err := hn.NewClient(st.Always(200, body)).Search(t.Context(), query); err == nil {
 			t.Errorf("%s: no error", body)
+		}
+	}
+}
+
+func TestStandInRefusesWhatAlgoliaDoes(t *testing.T) {
+	for params, want := range map[string]int{
+		"numericFilters=created_at_i%3E5":               200,
+		"numericFilters=created_at_i%3E5,points%3E%3D2": 400,
+		"numericFilters=num_comments%3E2":               400,
+		"query=" + strings.Repeat("a", hn.MaxQuery+1):   400,
+	} {
+		answer := httptest.NewRecorder()
+		hntest.New().Algolia().ServeHTTP(answer, httptest.NewRequest("GET", "/api/v1/search_by_date?"+params, nil))
+		if answer.Code != want {
+			t.Errorf("%.60s: status %d, want %d", params, answer.Code, want)
 		}
 	}
 }

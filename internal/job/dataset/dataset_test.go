@@ -91,6 +91,31 @@ func TestFilters(t *testing.T) {
 	})
 }
 
+func TestMinPointsReadsOnPastPagesWithoutAMatch(t *testing.T) {
+	simulate(t, func(l *lab) {
+		for i := range 2500 {
+			l.post(30*day-time.Duration(i)*time.Minute, 0)
+		}
+		l.item(3).Score, l.item(4).Score, l.item(2499).Score = 100, 99, 101
+		s := dataset.Selection{MinPoints: 100, Until: l.ago(20 * day)}
+		l.collect(s).wantItems(3, 2499).wantRequests(3, 0)
+		l.collect(s).wantItems(3, 2499).wantRequests(0, 0)
+	})
+}
+
+func TestSelectionThatSearchCannotServe(t *testing.T) {
+	comments := []hackernews.Type{hackernews.Comment}
+	for want, s := range map[string]dataset.Selection{
+		"512 bytes":    {Query: strings.Repeat("é", 257)},
+		"--min-points": {MinPoints: 5, Types: comments},
+		"--domain":     {Domain: "blog.test", Types: comments},
+	} {
+		if err := s.Check(); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: %v, want an error about %s", s, err, want)
+		}
+	}
+}
+
 func TestStoryAloneIsNoThread(t *testing.T) {
 	simulate(t, func(l *lab) {
 		story := l.post(day, 3)

@@ -150,6 +150,9 @@ func (s *searcher) searchOnce(ctx context.Context, from int64) error {
 	if err := s.take(ctx, entries); err != nil {
 		return err
 	}
+	if len(entries) == 0 && len(hits) > 0 {
+		s.showProgress(hits[len(hits)-1].Item)
+	}
 	if crowded {
 		s.miss("items posted at "+stamp(from), fmt.Errorf("search gives only %d for one second; --ids can take them", hackernews.MaxHits))
 	} else if found.From < found.To {

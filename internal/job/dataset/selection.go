@@ -68,12 +68,16 @@ func (s Selection) Check() error {
 		return errors.New("give a list or --ids, not both")
 	case s.Query != "" && !s.searches():
 		return errors.New("--query searches the whole site, so it goes with neither a list nor --ids")
+	case len(s.Query) > hackernews.MaxQuery:
+		return fmt.Errorf("--query: search takes %d bytes at most, and this has %d", hackernews.MaxQuery, len(s.Query))
 	case s.User != "" && !hackernews.IsUserName(s.User):
 		return fmt.Errorf("--user: %q is not a Hacker News user name", s.User)
 	case !s.Until.IsZero() && !s.Since.Before(s.Until):
 		return errors.New("--until is excluded, so it must be later than --since")
 	case s.Comments && slices.Contains(s.Types, hackernews.Comment):
 		return errors.New("--comments takes the threads of stories, so it does not go with --type comment")
+	case (s.MinPoints > 0 || s.Domain != "") && slices.Equal(s.Types, []hackernews.Type{hackernews.Comment}):
+		return errors.New("comments have neither points nor a link, so --type comment goes with neither --min-points nor --domain")
 	}
 	for _, kind := range s.Types {
 		if kind != hackernews.Comment && !slices.Contains(storyTypes, kind) {
@@ -98,7 +102,7 @@ func (s Selection) admits(it hackernews.Item) bool {
 
 // query is the search for the selection, at all times. It may find more than the selection admits.
 func (s Selection) query() hackernews.Query {
-	q := hackernews.Query{Text: cmp.Or(s.Query, s.Domain), InURL: s.Query == "" && s.Domain != "", Author: s.User, MinPoints: s.MinPoints}
+	q := hackernews.Query{Text: cmp.Or(s.Query, s.Domain), InURL: s.Query == "" && s.Domain != "", Author: s.User}
 	types := s.Types
 	if len(types) == 0 {
 		types = storyTypes

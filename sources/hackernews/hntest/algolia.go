@@ -13,7 +13,8 @@ import (
 )
 
 // Algolia returns the API of trees, users and search. It has no removed item, a
-// tree stops at a removed comment, and a search at its 1,000th hit.
+// tree stops at a removed comment, and a search at its 1,000th hit. A search
+// matches whole words, and refuses a filter on any number but the time.
 func (w *World) Algolia() http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("/api/v1/items/{id}", func(rw http.ResponseWriter, r *http.Request) {
@@ -108,6 +109,10 @@ func (w *World) tags(it hackernews.Item) []string {
 
 func (w *World) search(rank func(hit) int64) http.HandlerFunc {
 	return func(rw http.ResponseWriter, r *http.Request) {
+		if complaint := refusal(r); complaint != "" {
+			reply(rw, http.StatusBadRequest, map[string]any{"code": 400, "message": complaint})
+			return
+		}
 		found, matches := []hit{}, matcher(r)
 		for _, it := range w.items {
 			h := hit{fields: fieldsOf(it, w.story(it)), ID: it.ID, StoryText: it.Text, Comments: it.Descendants, Tags: w.tags(it)}
@@ -140,7 +145,21 @@ func (w *World) search(rank func(hit) int64) http.HandlerFunc {
 var (
 	tagGroup      = regexp.MustCompile(`\([^)]*\)|[^,()]+`)
 	numericFilter = regexp.MustCompile(`(\w+)([<>]=?|=)(-?\d+)`)
+	word          = regexp.MustCompile(`[\pL\pN_+#$]+`)
 )
+
+// refusal says why a search gets a 400, or nothing.
+func refusal(r *http.Request) string {
+	for _, filter := range numericFilter.FindAllStringSubmatch(r.FormValue("numericFilters"), -1) {
+		if filter[1] != "created_at_i" {
+			return fmt.Sprintf("invalid numeric attribute(%s), attribute not specified in numericAttributesForFiltering setting", filter[1])
+		}
+	}
+	if len(r.FormValue("query")) > hackernews.MaxQuery {
+		return "the query is too long"
+	}
+	return ""
+}
 
 // matcher returns the test for a request's tags, numericFilters and query.
 func matcher(r *http.Request) func(hit) bool {
@@ -154,18 +173,17 @@ func matcher(r *http.Request) func(hit) bool {
 	for _, filter := range numericFilter.FindAllStringSubmatch(r.FormValue("numericFilters"), -1) {
 		bound, _ := strconv.ParseInt(filter[3], 10, 64)
 		tests = append(tests, func(h hit) bool {
-			value, ok := h.number(filter[1])
-			return ok && strings.ContainsRune(filter[2], rune("<=>"[cmp.Compare(value, bound)+1]))
+			return strings.ContainsRune(filter[2], rune("<=>"[cmp.Compare(h.Time, bound)+1]))
 		})
 	}
 	urlOnly := r.FormValue("restrictSearchableAttributes") == "url"
-	for word := range strings.FieldsSeq(strings.ToLower(r.FormValue("query"))) {
+	if query := words(r.FormValue("query")); len(query) > 0 {
 		tests = append(tests, func(h hit) bool {
 			text := h.URL
 			if !urlOnly {
-				text = strings.Join([]string{h.URL, h.Title, h.StoryText, h.CommentText}, " ")
+				text = strings.Join([]string{h.URL, h.Title, h.StoryText, h.CommentText, h.Author}, " ")
 			}
-			return strings.Contains(strings.ToLower(text), strings.Trim(word, `"`))
+			return hasWords(words(text), query)
 		})
 	}
 	return func(h hit) bool {
@@ -173,14 +191,15 @@ func matcher(r *http.Request) func(hit) bool {
 	}
 }
 
-func (h hit) number(field string) (int64, bool) {
-	switch {
-	case field == "created_at_i":
-		return h.Time, true
-	case field == "points" && h.Points != 0:
-		return int64(h.Points), true
-	case field == "num_comments" && h.Comments != nil:
-		return int64(*h.Comments), true
+func words(text string) []string { return word.FindAllString(strings.ToLower(text), -1) }
+
+// hasWords reports whether text has every word of a query, in any order. The last may be a word's start.
+func hasWords(text, query []string) bool {
+	last := len(query) - 1
+	for _, wanted := range query[:last] {
+		if !slices.Contains(text, wanted) {
+			return false
+		}
 	}
-	return 0, false
+	return slices.ContainsFunc(text, func(w string) bool { return strings.HasPrefix(w, query[last]) })
 }
