@@ -154,8 +154,16 @@ func (r *reader) read(src source) (iter.Seq[File], error) {
 		return only(File{Name: src.path}), fmt.Errorf("%s: %w", name, err)
 	}
 	resolve := r.resolver(src, doc)
+	take := func(doc *format.Doc) File {
+		file := newFile(src.path, doc, resolve)
+		for i := 0; src.protected && i < len(file.Links); i++ {
+			l := &file.Links[i]
+			l.NoRewrite = cmp.Or(l.NoRewrite, "its file is not prose, and is changed only if it is named")
+		}
+		return file
+	}
 	if r.Piece == 0 || len(doc.Refs) <= r.Piece {
-		return only(newFile(src.path, doc, resolve)), nil
+		return only(take(doc)), nil
 	}
 	if r.SortPieces {
 		slices.SortFunc(doc.Refs, func(a, b format.Ref) int { return cmp.Or(strings.Compare(a.URL, b.URL), a.Offset-b.Offset) })
@@ -164,7 +172,7 @@ func (r *reader) read(src source) (iter.Seq[File], error) {
 		for piece, rest := *doc, doc.Refs; len(rest) > 0; {
 			n := min(len(rest), r.Piece)
 			piece.Refs, rest = rest[:n], rest[n:]
-			file := newFile(src.path, &piece, resolve)
+			file := take(&piece)
 			if file.More = len(rest) > 0; !yield(file) {
 				return
 			}

@@ -36,6 +36,8 @@ func newFile(name string, doc *format.Doc, resolve func(*Link)) File {
 			l.NoRewrite = "files of this format are not rewritten"
 		case relative:
 			l.NoRewrite = "it is a relative link"
+		case ref.InCode():
+			l.NoRewrite = "it is in code"
 		case !ref.Rewritable():
 			l.NoRewrite = "the file does not spell it out as a URL"
 		}

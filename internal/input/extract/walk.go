@@ -20,15 +20,22 @@ type source struct {
 	path  string
 	under string // its path under the input folder, with slashes
 	found bool   // in a folder, not named
-	url   string
-	err   error
-	note  string // why it is not read
+	// protected says that it may be a program or its data, which nobody asked to have changed.
+	protected bool
+	url       string
+	err       error
+	note      string // why it is not read
 }
 
 // sources expands the inputs. A file that two of them hold comes once.
 func sources(inputs []string) iter.Seq[source] {
 	return func(yield func(source) bool) {
-		w := walker{yield: yield, seen: map[string]bool{}}
+		w := walker{yield: yield, seen: map[string]bool{}, named: map[string]bool{}}
+		for _, input := range inputs {
+			if abs, err := filepath.Abs(input); err == nil {
+				w.named[abs] = true
+			}
+		}
 		for _, input := range inputs {
 			if !w.input(input) {
 				return
@@ -41,6 +48,7 @@ func sources(inputs []string) iter.Seq[source] {
 type walker struct {
 	yield func(source) bool
 	seen  map[string]bool // by absolute path
+	named map[string]bool // the inputs, likewise
 	// symlinks wait for the end of their folder's walk, so that a file goes by its own name.
 	symlinks []source
 }
@@ -103,6 +111,7 @@ func (w *walker) once(abs string, src source) bool {
 		return true
 	}
 	w.seen[abs] = true
+	src.protected = src.found && !w.named[abs] && !format.Named(abs).IsProse()
 	return w.yield(src)
 }
 

@@ -2,9 +2,11 @@ package fix
 
 import (
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"os/exec"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -97,7 +99,7 @@ func TestNothingButTheLinksChanges(t *testing.T) {
 					l.write(name, versions[0])
 					want[name] = versions[1]
 				}
-				if o := l.fix(write, "."); !write {
+				if o := l.fix(write, slices.Sorted(maps.Keys(want))...); !write {
 					apply := exec.Command(command[0], command[1:]...)
 					apply.Stdin = strings.NewReader(o.diff)
 					if out, err := apply.CombinedOutput(); err != nil || strings.Contains(string(out), "offset") {
@@ -107,7 +109,7 @@ func TestNothingButTheLinksChanges(t *testing.T) {
 				for name, text := range want {
 					l.expect(name, text)
 				}
-				if again := l.fix(true, "."); again.Replaced > 0 {
+				if again := l.fix(true, slices.Sorted(maps.Keys(want))...); again.Replaced > 0 {
 					t.Errorf("a second run changed more:\n%s", again.diff)
 				}
 			})

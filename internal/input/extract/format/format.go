@@ -63,6 +63,7 @@ type scan struct {
 	Doc
 	text    string
 	syntax  syntax // of everything that is being read, such as a JSON string's content
+	depth   int    // of the blocks that hold text
 	samples []span // code, where an ignore comment is only being shown
 }
 
@@ -94,7 +95,11 @@ func read(kind Kind, contentType string, data []byte) (_ *scan, err error) {
 	if strings.Count(s.text, "\r") != strings.Count(s.text, "\r\n") {
 		s.text = lineEnds.Replace(s.text)
 	}
-	r.text(s)
+	if kind.IsProse() && kind != Notebook {
+		s.withoutCode(r.text)
+	} else {
+		r.text(s)
+	}
 	slices.SortStableFunc(s.Refs, func(a, b Ref) int { return cmp.Compare(a.Offset, b.Offset) })
 	line, counted := 1, 0
 	for i := range s.Refs {
@@ -172,7 +177,7 @@ func (u *unescaped) append(text string, start, end int) {
 
 // within reads text that is held inside s's text, and keeps the spans true.
 func (s *scan) within(u *unescaped, how syntax, read func(*scan)) {
-	inner := scan{text: string(u.text), syntax: how}
+	inner := scan{Doc: Doc{Kind: s.Kind}, text: string(u.text), syntax: s.syntax | how, depth: s.depth + 1}
 	read(&inner)
 	at := append(u.at, int32(u.end))
 	for _, ref := range inner.Refs {

@@ -16,6 +16,7 @@ type inline struct {
 	*scan
 	start, end int
 	labels     []label         // the open square brackets
+	braces     int             // how many are open: a template's tag, an expression, or data
 	linkText   int             // where the text of the last <a> starts
 	absent     map[string]bool // closing marks that the rest of the block lacks
 	lastTicks  map[int]int     // by length, where the last run of backticks starts
@@ -43,6 +44,9 @@ func (s *scan) inline(start, end int) int {
 			if strings.HasPrefix(rest, "{/*") {
 				next = s.mdxComment(at)
 			}
+			p.braces++
+		case '}':
+			p.braces = max(p.braces-1, 0)
 		case '[':
 			p.labels = append(p.labels, label{at, len(s.Refs)})
 		case ']':
@@ -143,8 +147,8 @@ func (p *inline) angle(start int) int {
 	}
 	end := start + len(m[0])
 	switch name := strings.ToLower(m[1]); name {
-	case "code", "pre", "script", "style":
-		end = p.past(end, "</"+m[1]+">")
+	case "code", "pre", "script", "style", "kbd", "samp", "tt", "textarea", "codeblock", "syntaxhighlighter":
+		end = p.elementEnd(m[1], end)
 	case "a":
 		p.linkText = end
 	}
@@ -158,7 +162,20 @@ func (p *inline) angle(start int) int {
 	if isComponent := m[1][0] <= 'Z'; isJSX || isComponent && len(p.Refs) == before {
 		p.prose(start, start+len(m[0])) // its properties have names of its own
 	}
+	if isJSX || codeName.MatchString(m[1]) && m[1][0] <= 'Z' {
+		p.markCode(before)
+	}
 	return end
+}
+
+// elementEnd returns the end of the element whose content starts at start, which
+// may hold blank lines, or start if it is not closed.
+func (s *scan) elementEnd(name string, start int) int {
+	content, _, _ := strings.Cut(s.text[start:], "<"+name)
+	if i := strings.Index(content, "</"+name+">"); i >= 0 {
+		return start + i + len("</"+name+">")
+	}
+	return start
 }
 
 // autolink reads a bare URL, unless it is the text of an HTML link.
@@ -180,6 +197,9 @@ func (p *inline) autolink(start int) int {
 	}
 	ref := &p.Refs[n]
 	ref.URL, ref.End, ref.syntax = unescapeMarkdown(url), start+len(url), ref.syntax|destination
+	if p.braces > 0 {
+		p.markCode(n)
+	}
 	return end
 }
 

@@ -53,6 +53,15 @@ var readers = [...]struct {
 	Office:           {limit: MaxSize, binary: (*scan).office},
 }
 
+// IsProse reports whether k is a format in which people write for readers.
+func (k Kind) IsProse() bool {
+	switch k {
+	case Markdown, IndentedMarkdown, HTML, RST, AsciiDoc, LaTeX, BibTeX, Notebook:
+		return true
+	}
+	return false
+}
+
 // Named returns the kind that a file's name states, or Binary if it states none.
 func Named(name string) Kind {
 	name = strings.ToLower(name)

@@ -11,7 +11,8 @@ var (
 	texLink      = regexp.MustCompile(`^\\(url|href|doi)\s*(?:\[[^\[\]]*\])?` + texArgument)
 	texParameter = regexp.MustCompile(`(^|[/=:.])#[1-9]([/#.?&]|$)`)
 	texText      = regexp.MustCompile(`^\s*` + texArgument)
-	texVerbatim  = regexp.MustCompile(`^\\begin\{([vV]erbatim\*?|lstlisting|minted|comment)\}`)
+	texVerbatim  = regexp.MustCompile(`^\\begin\{((?i:\w*(?:verbatim|listing|code|console)\w*|minted|alltt|comment|filecontents|Sinput|Soutput)\*?)\}`)
+	texInline    = regexp.MustCompile(`^\\(?:[vV]erb\*?|lstinline(?:\[[^\[\]]*\])?|mint(?:inline)?(?:\[[^\[\]]*\])?\{[\w+-]+\})([^\pL\d\s*])`)
 	texBareURL   = regexp.MustCompile(`^(?:[^\s{}\\"]|\\[_%#&$~](?:\{\})?|\{\\[_%#&$~]\})+`)
 	bibField     = regexp.MustCompile(`^(?i:(url|doi))\s*=\s*(?:` + texArgument + `|"\s*([^"]*?)\s*")`)
 	texEscapes   = strings.NewReplacer(`\_`, "_", `\%`, "%", `\#`, "#", `\&`, "&", `\$`, "$", `\~`, "~",
@@ -66,11 +67,10 @@ func (s *scan) texCommand(start int) int {
 		return end
 	}
 	end := start + len(`\%`)
-	if m := texVerbatim.FindStringSubmatch(rest); m != nil {
+	if m := texVerbatim.FindStringSubmatch(rest); m != nil && m[1] != "listing" { // which is a float, with a caption
 		end = s.after(start, `\end{`+m[1]+`}`)
-	} else if body, ok := strings.CutPrefix(rest, `\verb`); ok && len(body) > 1 && !isAlphanumeric(body[0]) {
-		body = strings.TrimPrefix(body, "*")
-		end = s.after(len(s.text)-len(body)+1, body[:1])
+	} else if m := texInline.FindStringSubmatch(rest); m != nil {
+		end = s.after(start+len(m[0]), strings.Replace(m[1], "{", "}", 1))
 	} else {
 		return end
 	}

@@ -7,9 +7,8 @@ import (
 
 var (
 	rstExplicit  = regexp.MustCompile(`^\.\. +(?:[_\[|]|([\w:+.-]+) ?::)`)
-	rstCode      = regexp.MustCompile(`^(code|code-block|sourcecode|doctest|testcode|testoutput|math|productionlist)$`)
-	rstInline    = regexp.MustCompile("(?s)``.+?``|(?:`[^`<>]*)?<([^<>]+)>`__?")
-	asciiDocMark = regexp.MustCompile("`[^`]+`" + `|\\https?://\S+|\b(?:link:(?:\+\+)?([^\s\x60\[]+?)(?:\+\+)?|((?i:https?://|mailto:)[^\s\x60\[\]]+))\[(?:https?://[^\s\]]*\])?`)
+	rstInline    = regexp.MustCompile("(?s)``.+?``|:[\\w:.+-]+:`[^`]+`|(?:`[^`<>]*)?<([^<>]+)>`__?")
+	asciiDocMark = regexp.MustCompile("`[^`]+`" + `|\+\+\+.+?\+\+\+|\B\+[^\s+][^+]*\+\B|\bpass:\w*\[[^\]]*\]|\\https?://\S+|\b(?:link:(?:\+\+)?([^\s\x60\[]+?)(?:\+\+)?|((?i:https?://|mailto:)[^\s\x60\[\]]+))\[(?:https?://[^\s\]]*\])?`)
 )
 
 // rst reads reStructuredText, but for its literal blocks and comments.
@@ -17,8 +16,14 @@ func (s *scan) rst() {
 	const none = -1
 	// Lines are passed over while they are indented further than skipped.
 	paragraph, skipped, literal, doctest := 0, none, none, false
+	raw, rawFirst := none, 0 // the indent of a raw directive, and its first link
 	for at, line := range s.lines(0, len(s.text)) {
 		indent, text := indentOf(line), strings.TrimSpace(line)
+		if text != "" && indent <= raw {
+			s.rstParagraph(paragraph, at)
+			s.markCode(rawFirst)
+			paragraph, raw = at, none
+		}
 		if text == "" {
 			s.rstParagraph(paragraph, at)
 			paragraph, skipped, literal, doctest = at, max(skipped, literal), none, false
@@ -31,15 +36,21 @@ func (s *scan) rst() {
 		}
 		skipped, literal = none, none
 		if text == ".." || strings.HasPrefix(text, ".. ") {
-			if m := rstExplicit.FindStringSubmatch(text); m == nil || rstCode.MatchString(m[1]) {
+			if m := rstExplicit.FindStringSubmatch(text); m == nil || codeName.MatchString(m[1]) {
 				s.rstParagraph(paragraph, at)
 				paragraph, skipped = at+len(line), indent
+			} else if m[1] == "raw" && raw == none {
+				s.rstParagraph(paragraph, at)
+				paragraph, raw, rawFirst = at, indent, len(s.Refs)
 			}
 		} else if strings.HasSuffix(text, "::") {
 			literal = len(line) - len(strings.TrimLeft(line, " \t*-+"))
 		}
 	}
 	s.rstParagraph(paragraph, len(s.text))
+	if raw != none {
+		s.markCode(rawFirst)
+	}
 }
 
 func (s *scan) rstParagraph(start, end int) {
@@ -74,9 +85,11 @@ func (s *scan) marked(start, end int, marks *regexp.Regexp, link func(start, end
 func (s *scan) asciiDoc() {
 	var fence, previous string
 	literal := false // in an indented paragraph
+	passthrough := false
 	for at, line := range s.lines(0, len(s.text)) {
 		line = strings.TrimRight(line, " \t")
-		if previous == "" || strings.HasPrefix(previous, "[source") {
+		styled := hasAnyPrefix(previous, "[source", "[listing", "[literal", "[,")
+		if previous == "" || styled {
 			literal = previous != "" || indentOf(line) > 0 && !oneOf(line[indentOf(line)], "*-.0123456789")
 		}
 		switch {
@@ -84,14 +97,20 @@ func (s *scan) asciiDoc() {
 			fence, literal = "", false
 		case fence == "" && strings.HasPrefix(line, "```"):
 			fence = "```"
-		case fence == "" && isFence(line, previous):
+		case fence == "" && (isFence(line, previous) || styled && line == "--"):
 			fence = line
 		case fence != "" || literal:
 			s.samples = append(s.samples, span{at, at + len(line)})
+		case len(line) >= 4 && strings.Trim(line, "+") == "":
+			passthrough = !passthrough
 		case !strings.HasPrefix(line, "//") && containsAny(line, "://", "link:", "mailto:", ignoreMark):
+			first := len(s.Refs)
 			s.marked(at, at+len(line), asciiDocMark, func(start, end int) {
 				s.add(s.text[start:end], start, end, verbatim|unbracketed)
 			})
+			if passthrough {
+				s.markCode(first)
+			}
 		}
 		previous = line
 	}

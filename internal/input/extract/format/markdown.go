@@ -60,11 +60,15 @@ func (m *meter) step() {
 }
 
 func (s *scan) markdown() {
-	body := s.frontMatter()
+	s.markdownBlocks(s.frontMatter())
+}
+
+// markdownBlocks reads the text from the offset body on.
+func (s *scan) markdownBlocks(body int) {
 	source := []byte(s.text[body:])
 	root := blocks().Parse(text.NewReader(source), parser.WithContext(&meter{Context: parser.NewContext()}))
 	slugs := map[string]int{}
-	resume := 0 // an MDX comment can outlast the block in which it starts
+	resume := 0 // an MDX comment or a <pre> can outlast the block in which it starts
 	ast.Walk(root, func(node ast.Node, entering bool) (ast.WalkStatus, error) {
 		if !entering || node.Type() != ast.TypeBlock || node.Lines().Len() == 0 {
 			return ast.WalkContinue, nil
@@ -79,13 +83,56 @@ func (s *scan) markdown() {
 		case *ast.Heading:
 			s.heading(s.text[start:end], slugs)
 		}
-		if node.Kind() == ast.KindFencedCodeBlock || node.Kind() == ast.KindCodeBlock && !s.isIndentedText(node, source) {
+		switch indented := node.Kind() == ast.KindCodeBlock; {
+		case end <= resume:
+		case indented && start >= resume && s.isIndentedText(node, source):
+			s.nested(lines, body)
+		case indented || node.Kind() == ast.KindFencedCodeBlock:
 			s.samples = append(s.samples, span{start, end})
-		} else if start = max(start, resume); start < end {
-			resume = s.inline(start, end)
+		case s.Kind == IndentedMarkdown && start >= resume && hasAnyPrefix(s.text[start:end], "import ", "export "):
+			first := len(s.Refs)
+			resume = s.statementEnd(start, end)
+			s.prose(start, resume)
+			s.markCode(first)
+		default:
+			resume = s.inline(max(start, resume), end)
 		}
 		return ast.WalkContinue, nil
 	})
+}
+
+// maxNested bounds how often one text is read again as the body of a block.
+const maxNested = 8
+
+// nested reads the lines of a block, less their indent, as Markdown of its own.
+func (s *scan) nested(lines *text.Segments, body int) {
+	if s.depth >= maxNested {
+		s.inline(body+lines.At(0).Start, body+lines.At(lines.Len()-1).Stop)
+		return
+	}
+	var u unescaped
+	for _, line := range lines.Sliced(0, lines.Len()) {
+		for at := body + line.Start; at < body+line.Stop; at++ {
+			u.append(s.text[at:at+1], at, at+1)
+		}
+	}
+	s.within(&u, verbatim, func(s *scan) { s.markdownBlocks(0) })
+}
+
+// statementEnd returns the end of the MDX import or export in the block at
+// start:end. One whose brace is still open goes on to a line that starts with its closer.
+func (s *scan) statementEnd(start, end int) int {
+	if block := s.text[start:end]; strings.Count(block, "{") <= strings.Count(block, "}") {
+		return end
+	}
+	for at, line := range s.lines(end, len(s.text)) {
+		if strings.HasPrefix(line, "}") {
+			return at + len(line)
+		} else if hasAnyPrefix(strings.TrimLeft(line, " \t>-*"), "import ", "export ") {
+			break
+		}
+	}
+	return end
 }
 
 // isIndentedText reports whether what CommonMark takes for code is a footnote's

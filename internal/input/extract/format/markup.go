@@ -17,9 +17,13 @@ func (s *scan) document(kind document.Kind, start, end int, more document.Part) 
 	}
 	for _, refs := range [][]document.Ref{page.Links, page.Assets} {
 		for _, ref := range refs {
+			first := len(s.Refs)
 			s.add(ref.URL, start+ref.Offset, start+ref.End, how)
-			if n := len(s.Refs); ref.Sitemap && n > 0 {
-				s.Refs[n-1].Sitemap = true
+			if kind == document.HTML && followsCSS(s.text[:start+ref.Offset]) {
+				s.markCode(first)
+			}
+			if ref.Sitemap && len(s.Refs) > first {
+				s.Refs[first].Sitemap = true
 			}
 		}
 	}

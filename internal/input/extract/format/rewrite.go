@@ -29,10 +29,14 @@ const (
 	jsonEscaped                     // a string with backslash escapes
 	singleQuoted                    // YAML
 	quotable                        // the whole of an unquoted CSV cell
+	code                            // a script, a style or a template's tag inside prose
 )
 
 // Rewritable reports whether [Rewrite] can replace r.
-func (r Ref) Rewritable() bool { return r.End > r.Offset && r.syntax&derived == 0 }
+func (r Ref) Rewritable() bool { return r.End > r.Offset && r.syntax&(derived|code) == 0 }
+
+// InCode reports whether r is in a program that is part of a page.
+func (r Ref) InCode() bool { return r.syntax&code != 0 }
 
 // An Edit puts the URL To in place of the link From, which is written at Offset.
 type Edit struct {
