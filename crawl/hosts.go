@@ -12,7 +12,7 @@ import (
 )
 
 // HostStates holds what the scheduler remembers, by its key.
-const HostStates storage.Shelf[schedule.State] = "hosts"
+const HostStates storage.Table[schedule.State] = "hosts"
 
 // A Host is what is known of one host's limits, or of one API's.
 type Host struct {

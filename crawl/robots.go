@@ -21,7 +21,7 @@ const (
 )
 
 // robotsCopies holds each origin's robots.txt.
-const robotsCopies storage.Shelf[robotsCopy] = "robots"
+const robotsCopies storage.Table[robotsCopy] = "robots"
 
 type robotsCopy struct {
 	At   time.Time `json:"at"`

@@ -13,8 +13,8 @@ import (
 	"github.com/holdfast/holdfast/link"
 )
 
-// A placed is a WARC record at its place in a file, with what the index needs of its block.
-type placed struct {
+// A fileRecord is a WARC record at its place in a file, with what the index needs of its block.
+type fileRecord struct {
 	warc.Header
 	file        string
 	offset, end int64
@@ -27,11 +27,11 @@ type placed struct {
 // privateField is the WARC header that marks a record as [Record.Private].
 const privateField = "Holdfast-Private"
 
-func (p *placed) hasContent() bool {
+func (p *fileRecord) hasContent() bool {
 	return p.Type == warc.Response || p.Type == warc.Revisit || p.Type == warc.Resource
 }
 
-func (p *placed) record() Record {
+func (p *fileRecord) record() Record {
 	r := Record{
 		ID: p.ID, Type: p.Type, URL: link.URL(p.TargetURI), Date: p.Date,
 		File: p.file, Offset: p.offset, Length: p.end - p.offset,
@@ -64,7 +64,7 @@ func (r *Record) isOriginal() bool { return r.Type != warc.Revisit && !r.Truncat
 
 // apply folds one record into the index. Running, recovering, repairing and
 // merging all come through here. It is idempotent, and the order of files does not matter.
-func (t *txn) apply(p *placed) error {
+func (t *txn) apply(p *fileRecord) error {
 	if p.hasContent() {
 		record := p.record()
 		t.put(recordsBucket, record.ID, encode(&record))

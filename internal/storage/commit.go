@@ -43,20 +43,20 @@ func newGroup() *group { return &group{done: make(chan struct{}), awaited: make(
 
 // A committer is the one goroutine that writes to the index.
 type committer struct {
-	db      *database
-	archive *archive
-	wake    chan struct{}
-	hurry   chan struct{} // ends a rest
-	closing chan struct{}
-	stopped chan struct{}
+	db       *database
+	appender *appender
+	wake     chan struct{}
+	hurry    chan struct{} // ends a rest
+	closing  chan struct{}
+	stopped  chan struct{}
 
 	mu   sync.Mutex
 	next *group
 	err  error
 }
 
-func startCommitter(db *database, archive *archive) *committer {
-	c := &committer{db: db, archive: archive, next: newGroup(),
+func startCommitter(db *database, appender *appender) *committer {
+	c := &committer{db: db, appender: appender, next: newGroup(),
 		wake: make(chan struct{}, 1), hurry: make(chan struct{}, 1), closing: make(chan struct{}), stopped: make(chan struct{})}
 	go c.run()
 	return c
@@ -155,14 +155,14 @@ func (c *committer) rest(d time.Duration, until <-chan struct{}) bool {
 
 func (c *committer) commit(g *group, last bool) error {
 	for entries := range slices.Chunk(g.entries, entriesPerRecord) {
-		journal := &draft{block: []warc.Block{bytes.NewReader(encodeJournal(entries))}}
+		journal := &pendingRecord{block: []warc.Block{bytes.NewReader(encodeJournal(entries))}}
 		journal.Header = warc.Header{Type: warc.Metadata, ID: warc.NewID(), Date: time.Now(), ContentType: fieldsType}
 		journal.entries = entries
-		if err := c.archive.append(journal); err != nil {
+		if err := c.appender.append(journal); err != nil {
 			return err
 		}
 	}
-	return c.archive.commit(last, func(records []*placed) error {
+	return c.appender.commit(last, func(records []*fileRecord) error {
 		if len(records) == 0 && len(g.changes) == 0 {
 			return nil
 		}
@@ -186,7 +186,7 @@ func (c *committer) stop() error {
 	close(c.closing)
 	<-c.stopped
 	if c.err != nil {
-		c.archive.abandon()
+		c.appender.abandon()
 	}
 	return c.err
 }

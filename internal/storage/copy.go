@@ -54,12 +54,12 @@ func (r *Reader) CopyAsResponse(ctx context.Context, w io.Writer, revisit Record
 		return 0, err
 	}
 	defer body.Close()
-	return writeDrafts(w, []*draft{asResponse(own.fields, revisit.Status, own.header, interruptible{ctx, body})})
+	return writeRecords(w, []*pendingRecord{asResponse(own.fields, revisit.Status, own.header, interruptible{ctx, body})})
 }
 
 // asResponse returns the response that a revisit stands for, under the same ID.
-func asResponse(revisit warc.Header, status int, header http.Header, body warc.Block) *draft {
-	d := &draft{placed: placed{Header: revisit, status: status, http: header}}
+func asResponse(revisit warc.Header, status int, header http.Header, body warc.Block) *pendingRecord {
+	d := &pendingRecord{fileRecord: fileRecord{Header: revisit, status: status, http: header}}
 	d.Type, d.Profile, d.Truncated = warc.Response, "", ""
 	d.RefersTo, d.RefersToURI, d.RefersToDate = "", "", time.Time{}
 	d.block = []warc.Block{bytes.NewReader(warc.ResponseHead(status, header, body.Size())), body}
@@ -67,4 +67,4 @@ func asResponse(revisit warc.Header, status int, header http.Header, body warc.B
 }
 
 // IsPrivate reports whether a record that was copied out of a store is marked as [Record.Private].
-func IsPrivate(h *warc.Header) bool { return (&placed{Header: *h}).record().Private }
+func IsPrivate(h *warc.Header) bool { return (&fileRecord{Header: *h}).record().Private }

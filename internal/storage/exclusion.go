@@ -26,7 +26,7 @@ func (x exclusion) answer(u link.URL, location string) bool {
 	return x.url(string(u)) || x.url(string(target.URL))
 }
 
-func (x exclusion) record(p *placed) bool {
+func (x exclusion) record(p *fileRecord) bool {
 	return x.answer(link.URL(p.TargetURI), p.http.Get("Location"))
 }
 
@@ -71,7 +71,7 @@ func (x exclusion) absentFrom(ctx context.Context, s *Store) error {
 			break
 		}
 		var damage []Damage
-		damage, _, err = readFile(f, files[i].Name, 0, func(p *placed) error {
+		damage, _, err = readFile(f, files[i].Name, 0, func(p *fileRecord) error {
 			if x.record(p) || x.url(p.RefersToURI) || slices.ContainsFunc(p.entries, x.entry) {
 				return fmt.Errorf("it already holds an excluded URL, in %s; merge it into a new folder", p.file)
 			}

@@ -23,7 +23,7 @@ type Merger struct {
 	store   *Store
 	exclude exclusion
 	// left has the records that were excluded, by ID, and heirs the kept ones that took over their payloads.
-	left    map[string]span
+	left    map[string]extent
 	heirs   map[string]Record
 	pending int
 }
@@ -31,8 +31,8 @@ type Merger struct {
 // A Tally counts what a merge added, and the records that it left out on request.
 type Tally struct{ Records, Captures, Excluded int }
 
-// A span is where a record lies in another store's file.
-type span struct {
+// A extent is where a record lies in another store's file.
+type extent struct {
 	path        string
 	offset, end int64
 }
@@ -40,7 +40,7 @@ type span struct {
 // NewMerger starts a merge into s. If exclude is set, nothing that names a URL
 // which it matches is taken, and s must hold nothing of the kind. The caller ends with [Merger.Finish].
 func (s *Store) NewMerger(ctx context.Context, exclude func(url string) bool) (*Merger, error) {
-	m := &Merger{store: s, exclude: exclude, left: map[string]span{}, heirs: map[string]Record{}}
+	m := &Merger{store: s, exclude: exclude, left: map[string]extent{}, heirs: map[string]Record{}}
 	if err := m.exclude.absentFrom(ctx, s); err != nil {
 		return nil, fmt.Errorf("store %s: %w", s.dir, err)
 	}
@@ -72,7 +72,7 @@ func IsStoreFile(f *os.File, size int64) bool {
 // AddFiles takes in the WARC files of other stores. Originals go first, then
 // revisits, then journals, so that a kill leaves nothing that refers to a missing record.
 func (m *Merger) AddFiles(ctx context.Context, files []File) error {
-	revisits, journals := make([][]span, len(files)), make([][]span, len(files))
+	revisits, journals := make([][]extent, len(files)), make([][]extent, len(files))
 	for i, file := range files {
 		err := m.inFile(file, func(f *os.File) (err error) {
 			revisits[i], journals[i], err = m.addOriginals(ctx, f, file)
@@ -85,7 +85,7 @@ func (m *Merger) AddFiles(ctx context.Context, files []File) error {
 	if err := m.reread(ctx, files, revisits, m.addRevisit); err != nil {
 		return err
 	}
-	return m.reread(ctx, files, journals, func(_ context.Context, _ *os.File, p *placed) error {
+	return m.reread(ctx, files, journals, func(_ context.Context, _ *os.File, p *fileRecord) error {
 		for _, e := range p.entries {
 			if err := m.addEntry(e); err != nil {
 				return err
@@ -110,10 +110,10 @@ func (m *Merger) inFile(file File, read func(*os.File) error) error {
 	return m.Sync()
 }
 
-func (m *Merger) reread(ctx context.Context, files []File, spans [][]span, add func(context.Context, *os.File, *placed) error) error {
+func (m *Merger) reread(ctx context.Context, files []File, extents [][]extent, add func(context.Context, *os.File, *fileRecord) error) error {
 	for i, file := range files {
 		err := m.inFile(file, func(f *os.File) error {
-			for _, at := range spans[i] {
+			for _, at := range extents[i] {
 				p, err := readRecord(warc.NewReader(f, at.offset, at.end))
 				if err = cmp.Or(err, ctx.Err()); err == nil {
 					err = add(ctx, f, p)
@@ -146,8 +146,8 @@ func (m *Merger) wrote() error {
 }
 
 // addOriginals copies a file's responses and resources, and returns what has to wait for them.
-func (m *Merger) addOriginals(ctx context.Context, f *os.File, file File) (revisits, journals []span, err error) {
-	var held []*draft // a record, until it is known whether its request follows
+func (m *Merger) addOriginals(ctx context.Context, f *os.File, file File) (revisits, journals []extent, err error) {
+	var held []*pendingRecord // a record, until it is known whether its request follows
 	flush := func() error {
 		defer func() { held = nil }()
 		if held == nil {
@@ -156,14 +156,14 @@ func (m *Merger) addOriginals(ctx context.Context, f *os.File, file File) (revis
 		_, err := m.keep(ctx, held...)
 		return err
 	}
-	damage, size, err := readFile(f, file.Name, 0, func(p *placed) error {
+	damage, size, err := readFile(f, file.Name, 0, func(p *fileRecord) error {
 		if p.Type == warc.Request && held != nil && p.ConcurrentTo == held[0].ID {
 			held = append(held, verbatim(ctx, f, p))
 		}
 		if err := cmp.Or(flush(), ctx.Err()); err != nil {
 			return err
 		}
-		switch at := (span{file.Path, p.offset, p.end}); {
+		switch at := (extent{file.Path, p.offset, p.end}); {
 		case len(p.entries) > 0:
 			journals = append(journals, at)
 		case !p.hasContent():
@@ -176,7 +176,7 @@ func (m *Merger) addOriginals(ctx context.Context, f *os.File, file File) (revis
 			if _, err := m.store.Record(p.ID); !errors.Is(err, ErrDamaged) {
 				return err
 			}
-			held = []*draft{verbatim(ctx, f, p)}
+			held = []*pendingRecord{verbatim(ctx, f, p)}
 		}
 		return nil
 	})
@@ -190,12 +190,12 @@ func (m *Merger) addOriginals(ctx context.Context, f *os.File, file File) (revis
 	return revisits, journals, cmp.Or(err, flush())
 }
 
-func verbatim(ctx context.Context, f *os.File, p *placed) *draft {
-	return &draft{placed: *p, packed: interruptible{ctx, io.NewSectionReader(f, p.offset, p.end-p.offset)}}
+func verbatim(ctx context.Context, f *os.File, p *fileRecord) *pendingRecord {
+	return &pendingRecord{fileRecord: *p, packed: interruptible{ctx, io.NewSectionReader(f, p.offset, p.end-p.offset)}}
 }
 
-func (m *Merger) keep(ctx context.Context, drafts ...*draft) (Record, error) {
-	record, err := m.store.keep(ctx, drafts...)
+func (m *Merger) keep(ctx context.Context, records ...*pendingRecord) (Record, error) {
+	record, err := m.store.keep(ctx, records...)
 	if err != nil {
 		return record, err
 	}
@@ -215,7 +215,7 @@ func (m *Merger) kept(id string) error {
 }
 
 // addRevisit copies a revisit, and sees to it that it names a record which is here and has the payload.
-func (m *Merger) addRevisit(ctx context.Context, f *os.File, p *placed) error {
+func (m *Merger) addRevisit(ctx context.Context, f *os.File, p *fileRecord) error {
 	if have, err := m.store.Record(p.ID); !errors.Is(err, ErrDamaged) {
 		if err == nil && have.isOriginal() {
 			m.heirs[p.RefersTo] = have
@@ -246,7 +246,7 @@ func (m *Merger) addRevisit(ctx context.Context, f *os.File, p *placed) error {
 }
 
 // inherit makes a revisit the response that holds the payload of its excluded original.
-func (m *Merger) inherit(ctx context.Context, revisit *placed, original span) error {
+func (m *Merger) inherit(ctx context.Context, revisit *fileRecord, original extent) error {
 	f, err := os.Open(original.path)
 	if err != nil {
 		return err

@@ -90,7 +90,7 @@ func (m *Merger) AddIndex(ctx context.Context, from *Reader) error {
 			ours, err = m.store.get(notesBucket, string(note.Key))
 		}
 		if err == nil && ours == nil && !m.exclude.note(note) {
-			m.store.putNote(string(note.Key), note.Value)
+			m.store.putRow(string(note.Key), note.Value)
 			err = m.wrote()
 		}
 		if err != nil {

@@ -116,7 +116,7 @@ func fold(ctx context.Context, db *database, file File, offset int64) ([]Damage,
 			return nil, err
 		}
 	}
-	var batch []*placed
+	var batch []*fileRecord
 	facts := 0
 	commit := func() error {
 		defer func() { batch, facts = nil, 0 }()
@@ -129,7 +129,7 @@ func fold(ctx context.Context, db *database, file File, offset int64) ([]Damage,
 			return nil
 		})
 	}
-	damage, size, err := readFile(f, file.Name, offset, func(p *placed) error {
+	damage, size, err := readFile(f, file.Name, offset, func(p *fileRecord) error {
 		batch = append(batch, p)
 		if facts += 1 + len(p.entries); facts >= factsPerFold {
 			return commit()
@@ -162,7 +162,7 @@ func withoutTornTail(damage []Damage, size int64) ([]Damage, int64) {
 }
 
 // readFile visits the sound records of a file from offset on, and returns the stretches between them and its size.
-func readFile(f *os.File, name string, offset int64, visit func(*placed) error) (damage []Damage, size int64, err error) {
+func readFile(f *os.File, name string, offset int64, visit func(*fileRecord) error) (damage []Damage, size int64, err error) {
 	if size, err = f.Seek(0, io.SeekEnd); err != nil {
 		return nil, 0, err
 	}
@@ -195,12 +195,12 @@ func readFile(f *os.File, name string, offset int64, visit func(*placed) error) 
 	return damage, size, nil
 }
 
-func readRecord(records *warc.Reader) (*placed, error) {
+func readRecord(records *warc.Reader) (*fileRecord, error) {
 	record, err := records.Next()
 	if err != nil {
 		return nil, err
 	}
-	p := &placed{Header: record.Header, offset: record.Offset}
+	p := &fileRecord{Header: record.Header, offset: record.Offset}
 	switch {
 	case p.Type == warc.Response || p.Type == warc.Revisit:
 		// Other tools write responses that are not HTTP, and revisits with no block.

@@ -18,7 +18,7 @@ import (
 	"github.com/holdfast/holdfast/link"
 )
 
-const counts Shelf[int] = "counts"
+const counts Table[int] = "counts"
 
 // killed returns a store as a kill leaves it: the index has the first record, and the unsealed file the second too.
 func killed(t *testing.T) (_ *shop, first, second Record) {
@@ -223,7 +223,7 @@ func TestRepairKeepsWhatADamagedJournalHeld(t *testing.T) {
 	want, file := s.facts(), must(listFiles(s.dir))[1]
 	f := must(os.Open(file.Path))
 	defer f.Close()
-	_, _, err := readFile(f, file.Name, 0, func(p *placed) error {
+	_, _, err := readFile(f, file.Name, 0, func(p *fileRecord) error {
 		if len(p.entries) > 0 {
 			s.flip(file.Name, p.end-6)
 		}

@@ -59,12 +59,12 @@ type Store struct {
 	// Damage lists what was found broken in files left over from a killed run.
 	Damage []Damage
 
-	db      *database
-	lock    *flock.Flock
-	server  *server
-	archive *archive
-	commits *committer
-	opened  time.Time
+	db       *database
+	lock     *flock.Flock
+	server   *server
+	appender *appender
+	commits  *committer
+	opened   time.Time
 
 	closing  sync.Once
 	closeErr error
@@ -104,8 +104,8 @@ func (s *Store) open(dir string, opts Options) (err error) {
 	if s.Damage, err = catchUp(context.Background(), dir, s.db); err != nil {
 		return err
 	}
-	s.archive = &archive{dir: filepath.Join(dir, warcFolder), software: opts.Software}
-	s.commits = startCommitter(s.db, s.archive)
+	s.appender = &appender{dir: filepath.Join(dir, warcFolder), software: opts.Software}
+	s.commits = startCommitter(s.db, s.appender)
 	s.commits.add(dropTransientFrontiers)
 	return nil
 }

@@ -71,7 +71,7 @@ func verifyFile(ctx context.Context, file File, indexed int64) (v Verification, 
 		return v, err
 	}
 	defer f.Close()
-	v.Damage, v.Bytes, err = readFile(f, file.Name, 0, func(*placed) error {
+	v.Damage, v.Bytes, err = readFile(f, file.Name, 0, func(*fileRecord) error {
 		v.Records++
 		return ctx.Err()
 	})

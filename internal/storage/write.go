@@ -39,7 +39,7 @@ type Exchange struct {
 // KeepExchange appends an exchange to the archive. A payload seen before, or a
 // 304, costs one revisit record. Nothing refers to the record until [Store.SaveCapture].
 func (s *Store) KeepExchange(ctx context.Context, x Exchange) (Record, error) {
-	answer := newDraft(warc.Response, x.URL, x.Began, x.Private)
+	answer := newPending(warc.Response, x.URL, x.Began, x.Private)
 	answer.ID = cmp.Or(x.ID, answer.ID)
 	answer.ContentType, answer.IPAddress = "application/http;msgtype=response", x.Addr
 	answer.status, answer.http = x.Status, x.Header
@@ -73,7 +73,7 @@ func (s *Store) KeepExchange(ctx context.Context, x Exchange) (Record, error) {
 	if x.Method == "" {
 		return s.keep(ctx, answer)
 	}
-	request := newDraft(warc.Request, x.URL, x.Began, x.Private)
+	request := newPending(warc.Request, x.URL, x.Began, x.Private)
 	request.ContentType, request.ConcurrentTo = "application/http;msgtype=request", answer.ID
 	request.block = []warc.Block{bytes.NewReader(warc.RequestHead(x.Method, x.URL.RequestURI(), x.Sent))}
 	return s.keep(ctx, answer, request)
@@ -81,7 +81,7 @@ func (s *Store) KeepExchange(ctx context.Context, x Exchange) (Record, error) {
 
 // KeepDocument appends a JSON document that a source assembled, unless the store has those bytes for u.
 func (s *Store) KeepDocument(ctx context.Context, u link.URL, document []byte, private bool) (Record, error) {
-	resource := newDraft(warc.Resource, u, time.Now(), private)
+	resource := newPending(warc.Resource, u, time.Now(), private)
 	resource.ContentType, resource.PayloadDigest = "application/json", warc.Digest(sha256.Sum256(document))
 	resource.block = []warc.Block{bytes.NewReader(document)}
 	if original, found, err := s.samePayload(ctx, resource.record()); found || err != nil {
@@ -90,8 +90,8 @@ func (s *Store) KeepDocument(ctx context.Context, u link.URL, document []byte, p
 	return s.keep(ctx, resource)
 }
 
-func newDraft(kind warc.Type, u link.URL, date time.Time, private bool) *draft {
-	d := new(draft)
+func newPending(kind warc.Type, u link.URL, date time.Time, private bool) *pendingRecord {
+	d := new(pendingRecord)
 	d.Header = warc.Header{Type: kind, ID: warc.NewID(), TargetURI: string(u), Date: stamp(date)}
 	if private {
 		d.Extra = []warc.Field{{Name: privateField, Value: "true"}}
@@ -102,14 +102,14 @@ func newDraft(kind warc.Type, u link.URL, date time.Time, private bool) *draft {
 // stamp rounds a time to what every format that we write can carry.
 func stamp(t time.Time) time.Time { return t.UTC().Truncate(time.Millisecond) }
 
-func (d *draft) revisit(profile string, original Record) {
+func (d *pendingRecord) revisit(profile string, original Record) {
 	d.Type, d.Profile, d.PayloadDigest = warc.Revisit, profile, original.Digest
 	d.RefersTo, d.RefersToURI, d.RefersToDate = original.ID, string(original.URL), original.Date
 }
 
 // samePayload finds a sound record that holds r's payload.
 func (s *Store) samePayload(ctx context.Context, r Record) (Record, bool, error) {
-	if original, ok := s.archive.original(r.payloadKey()); ok {
+	if original, ok := s.appender.original(r.payloadKey()); ok {
 		return original, true, nil
 	}
 	original, found, err := s.payloadRecord(r)
@@ -122,14 +122,14 @@ func (s *Store) samePayload(ctx context.Context, r Record) (Record, bool, error)
 	return original, found, err
 }
 
-// keep writes the drafts and returns the record of the first.
-func (s *Store) keep(ctx context.Context, drafts ...*draft) (Record, error) {
+// keep writes the records and returns the record of the first.
+func (s *Store) keep(ctx context.Context, records ...*pendingRecord) (Record, error) {
 	var err error
-	if drafts[0].size() > largeRecord {
-		err = s.archive.appendLarge(drafts...)
+	if records[0].size() > largeRecord {
+		err = s.appender.appendLarge(records...)
 	} else {
 		s.compressing <- struct{}{}
-		err = s.archive.append(drafts...)
+		err = s.appender.append(records...)
 		<-s.compressing
 	}
 	if err != nil && ctx.Err() != nil {
@@ -138,7 +138,7 @@ func (s *Store) keep(ctx context.Context, drafts ...*draft) (Record, error) {
 	if err := s.commits.fail(err); err != nil {
 		return Record{}, err
 	}
-	return drafts[0].record(), nil
+	return records[0].record(), nil
 }
 
 // An interruptible lets a signal end the writing of a very large body.

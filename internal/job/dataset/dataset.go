@@ -56,7 +56,7 @@ type Collection struct {
 }
 
 // Collections holds a note for each selection that has been run.
-const Collections storage.Shelf[Collection] = "hn"
+const Collections storage.Table[Collection] = "hn"
 
 // A collector is a job under way.
 type collector struct {

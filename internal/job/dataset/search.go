@@ -36,7 +36,7 @@ const (
 // that stand, and searches the stretches between them.
 type searcher struct {
 	*collector
-	spans storage.Shelf[span]
+	spans storage.Table[span]
 	// The part of the range that is left.
 	from, to int64
 	// former holds the items of discarded spans that have not been found again.
@@ -46,7 +46,7 @@ type searcher struct {
 func (c *collector) search(ctx context.Context) (left string, err error) {
 	timeless := c.Selection
 	timeless.Since, timeless.Until, timeless.Comments = time.Time{}, time.Time{}, false
-	s := &searcher{collector: c, spans: storage.Shelf[span]("hn " + shelfKey(timeless.String())),
+	s := &searcher{collector: c, spans: storage.Table[span]("hn " + shelfKey(timeless.String())),
 		from: max(c.Since.Unix(), 0), to: endOfTime, former: map[hackernews.ID]bool{}}
 	if !c.Until.IsZero() {
 		s.to = c.Until.Unix()

@@ -48,7 +48,7 @@ func (x *exporter) itemRows(ctx context.Context, emit func(*itemRow) error) erro
 	}
 	defer index.close()
 	// The notes are read first, so that none claims more than the table holds.
-	err = each(ctx, dataset.Collections.All(x.pages.Store), func(note storage.Note[dataset.Collection]) error {
+	err = each(ctx, dataset.Collections.All(x.pages.Store), func(note storage.Row[dataset.Collection]) error {
 		x.manifest.Collections = append(x.manifest.Collections, note.Value)
 		return nil
 	})

@@ -30,15 +30,15 @@ const (
 	largeRecord = 16 << 20
 )
 
-// A draft is a record that is yet to be written.
-type draft struct {
-	placed
+// A pendingRecord is a record that is yet to be written.
+type pendingRecord struct {
+	fileRecord
 	block []warc.Block
 	// packed, if set, is the record as another store's file has it.
 	packed warc.Block
 }
 
-func (d *draft) size() (n int64) {
+func (d *pendingRecord) size() (n int64) {
 	if d.packed != nil {
 		return d.packed.Size()
 	}
@@ -48,15 +48,15 @@ func (d *draft) size() (n int64) {
 	return n
 }
 
-// An archive appends to this run's WARC files.
-type archive struct {
+// An appender appends to this run's WARC files.
+type appender struct {
 	dir, software string
 
 	mu      sync.Mutex
 	current *warcFile
 	// unindexed is the records written since the last commit, and complete the
 	// files that will get no more.
-	unindexed []*placed
+	unindexed []*fileRecord
 	complete  []*warcFile
 	// originals has the payloads that the index does not show yet, by payload key.
 	originals map[string]Record
@@ -71,11 +71,11 @@ type warcFile struct {
 var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 
 // append writes records side by side and fills in their places.
-func (a *archive) append(drafts ...*draft) error {
+func (a *appender) append(records ...*pendingRecord) error {
 	packed := buffers.Get().(*bytes.Buffer)
 	defer buffers.Put(packed)
 	packed.Reset()
-	if _, err := writeDrafts(packed, drafts); err != nil {
+	if _, err := writeRecords(packed, records); err != nil {
 		return err
 	}
 
@@ -93,7 +93,7 @@ func (a *archive) append(drafts ...*draft) error {
 		file.Truncate(file.size)
 		return err
 	}
-	a.place(file, drafts, int64(packed.Len()))
+	a.place(file, records, int64(packed.Len()))
 	if file.size >= fullFile {
 		a.current, a.complete = nil, append(a.complete, file)
 	}
@@ -101,13 +101,13 @@ func (a *archive) append(drafts ...*draft) error {
 }
 
 // appendLarge is append for records that are streamed to a file of their own.
-func (a *archive) appendLarge(drafts ...*draft) error {
+func (a *appender) appendLarge(records ...*pendingRecord) error {
 	file, err := a.create()
 	if err != nil {
 		return err
 	}
 	out := bufio.NewWriterSize(io.NewOffsetWriter(file, file.size), 1<<20)
-	size, err := writeDrafts(out, drafts)
+	size, err := writeRecords(out, records)
 	if err == nil {
 		err = errors.Join(out.Flush(), file.Sync())
 	}
@@ -117,15 +117,15 @@ func (a *archive) appendLarge(drafts ...*draft) error {
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.place(file, drafts, size)
+	a.place(file, records, size)
 	a.complete = append(a.complete, file)
 	return nil
 }
 
-// writeDrafts sets each draft's place as if w were the start of a file.
-func writeDrafts(w io.Writer, drafts []*draft) (int64, error) {
+// writeRecords sets each pendingRecord's place as if w were the start of a file.
+func writeRecords(w io.Writer, records []*pendingRecord) (int64, error) {
 	counter := &countingWriter{Writer: w}
-	for _, d := range drafts {
+	for _, d := range records {
 		d.offset = counter.n
 		var err error
 		if d.packed != nil {
@@ -152,10 +152,10 @@ func (w *countingWriter) Write(p []byte) (int, error) {
 	return n, err
 }
 
-func (a *archive) place(file *warcFile, drafts []*draft, size int64) {
-	for _, d := range drafts {
+func (a *appender) place(file *warcFile, records []*pendingRecord, size int64) {
+	for _, d := range records {
 		d.file, d.offset, d.end = file.name, file.size+d.offset, file.size+d.end
-		p := d.placed // a copy, so that the body is not held until the commit
+		p := d.fileRecord // a copy, so that the body is not held until the commit
 		a.unindexed = append(a.unindexed, &p)
 		if !p.hasContent() {
 			continue
@@ -171,7 +171,7 @@ func (a *archive) place(file *warcFile, drafts []*draft, size int64) {
 }
 
 // create starts a file. Its name is unique across stores, so that they can be merged.
-func (a *archive) create() (*warcFile, error) {
+func (a *appender) create() (*warcFile, error) {
 	now := time.Now().UTC()
 	name := fmt.Sprintf("holdfast-%s%03d-%s%s", now.Format("20060102150405"), now.Nanosecond()/1e6, strings.ToLower(rand.Text()[:10]), warcSuffix)
 	path := filepath.Join(a.dir, name)
@@ -188,9 +188,9 @@ func (a *archive) create() (*warcFile, error) {
 	if a.software != "" {
 		fields += "software: " + a.software + "\r\n"
 	}
-	info := &draft{block: []warc.Block{strings.NewReader(fields)}}
+	info := &pendingRecord{block: []warc.Block{strings.NewReader(fields)}}
 	info.Header = warc.Header{Type: warc.Info, ID: warc.NewID(), Date: now, Filename: name, ContentType: fieldsType}
-	if file.size, err = writeDrafts(f, []*draft{info}); err == nil {
+	if file.size, err = writeRecords(f, []*pendingRecord{info}); err == nil {
 		err = syncFolder(a.dir)
 	}
 	if err != nil {
@@ -220,7 +220,7 @@ func syncFolder(dir string) error {
 }
 
 // commit syncs what was written, has index take it in, and seals the complete files.
-func (a *archive) commit(last bool, index func([]*placed) error) error {
+func (a *appender) commit(last bool, index func([]*fileRecord) error) error {
 	a.mu.Lock()
 	if last && a.current != nil {
 		a.current, a.complete = nil, append(a.complete, a.current)
@@ -258,7 +258,7 @@ func (a *archive) commit(last bool, index func([]*placed) error) error {
 }
 
 // abandon closes the files after a failure. They stay unsealed for the next run to index.
-func (a *archive) abandon() {
+func (a *appender) abandon() {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if a.current != nil {
@@ -269,7 +269,7 @@ func (a *archive) abandon() {
 	}
 }
 
-func (a *archive) original(payloadKey string) (Record, bool) {
+func (a *appender) original(payloadKey string) (Record, bool) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	record, ok := a.originals[payloadKey]

@@ -1,0 +1,72 @@
+package storage
+
+import (
+	"iter"
+	"strings"
+)
+
+// A Table is a named set of values of one type, kept in the index alone. Other
+// packages own what they mean: a host's state, a copy of robots.txt.
+type Table[T any] string
+
+// A Row is a table's value with its key.
+type Row[T any] struct {
+	Key   string
+	Value T
+}
+
+func (tb Table[T]) prefix() string { return string(tb) + separator }
+
+// Get returns the value under key. It shows committed writes only.
+func (tb Table[T]) Get(r *Reader, key string) (value T, found bool, err error) {
+	data, err := r.get(notesBucket, tb.prefix()+key)
+	if data == nil {
+		return value, false, err
+	}
+	value, err = decode[T](data)
+	return value, err == nil, err
+}
+
+// All yields the rows in the order of their keys.
+func (tb Table[T]) All(r *Reader) iter.Seq2[Row[T], error] {
+	return each(r, scanQuery{Bucket: notesBucket, Prefix: tb.prefix()}, func(p pair) (Row[T], error) {
+		value, err := decode[T](p.Value)
+		return Row[T]{strings.TrimPrefix(string(p.Key), tb.prefix()), value}, err
+	})
+}
+
+// Put queues a row for the next commit.
+func (tb Table[T]) Put(s *Store, key string, value T) { s.putRow(tb.prefix()+key, encode(value)) }
+
+// Delete queues a row's removal.
+func (tb Table[T]) Delete(s *Store, key string) { s.putRow(tb.prefix()+key, nil) }
+
+// Join makes one row of two wherever s and another store have the same key.
+// The result of join must not depend on the order, or change when repeated.
+func (tb Table[T]) Join(s *Store, from *Reader, join func(ours, theirs T) T) error {
+	for note, err := range tb.All(from) {
+		if err != nil {
+			return err
+		}
+		ours, found, err := tb.Get(s.Reader, note.Key)
+		if err != nil {
+			return err
+		}
+		if found {
+			tb.Put(s, note.Key, join(ours, note.Value))
+		}
+	}
+	return s.Sync()
+}
+
+func (s *Store) putRow(key string, data []byte) {
+	s.commits.add(func(t *txn) error {
+		t.put(notesBucket, key, data)
+		return nil
+	})
+}
+
+// notes yields those of every table.
+func (r *Reader) notes() iter.Seq2[pair, error] {
+	return each(r, scanQuery{Bucket: notesBucket}, func(p pair) (pair, error) { return p, nil })
+}
