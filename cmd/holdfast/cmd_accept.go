@@ -15,8 +15,8 @@ func newAcceptCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:   "accept URL...",
 		Short: "Accept a drifted page as it now stands",
-		Long: `Accept makes the newest good capture the one that drift is measured from. Archive
-the page first if only check has seen the change.`,
+		Long: `Accept makes the newest good capture the one that drift is measured from, and so
+the link's copy. Archive the page first if only check has seen the change.`,
 		Args: arguments(1, -1, "one URL or more"),
 		RunE: func(_ *cobra.Command, args []string) error {
 			return a.write(func(store *cache.Store) error { return runAccept(a, storage.Of(store), args) })

@@ -16,6 +16,7 @@ type catOptions struct {
 	at      time.Time
 	form    saved.Form
 	page    bool
+	latest  bool
 	maxSize int64
 }
 
@@ -24,9 +25,11 @@ func newCatCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "cat URL",
 		Short: "Print the stored copy of a page or thread",
-		Long: `Cat prints the newest good capture: the body as the server sent it, with the
-content encoding undone and redirects followed. For a link that a source
-answers, it prints one JSON document.`,
+		Long: `Cat prints a link's copy: the body as the server sent it, with the content
+encoding undone and redirects followed. For a link that a source answers, it
+prints one JSON document.
+
+The copy of a cited link is its newest good capture that has not drifted.`,
 		Example: "  holdfast cat https://example.org/essay\n  holdfast cat --at 2026-06-01 --as markdown https://example.org/essay",
 		Args:    arguments(1, 1, "one URL"),
 		RunE: func(_ *cobra.Command, args []string) error {
@@ -36,11 +39,13 @@ answers, it prints one JSON document.`,
 	cmd.Flags().Var(endFlag(&o.at), "at", "take the newest capture up to this date or time, in UTC")
 	addChoice(cmd, &o.form, "as", "print the article or thread alone, as", string(saved.Text), string(saved.Markdown))
 	cmd.Flags().BoolVar(&o.page, "page", false, "print the page that was kept beside a source's document")
+	cmd.Flags().BoolVar(&o.latest, "latest", false, "take the newest capture, even if it has drifted from what was cited")
 	cmd.Flags().Var(sizeFlag(&o.maxSize), "max-size", "the most that a compressed body may unpack to")
 	return cmd
 }
 
 func runCat(a *app, o *catOptions, pages saved.Pages, cited string) error {
+	pages.Latest = o.latest
 	find := pages.Find
 	if o.page || o.form != "" {
 		find = pages.FindPage
@@ -48,6 +53,14 @@ func runCat(a *app, o *catOptions, pages saved.Pages, cited string) error {
 	found, err := find(cited, o.at)
 	if err != nil {
 		return err
+	}
+	newest, _, err := pages.Store.Newest(found.URL, found.Standing, o.at)
+	if err != nil {
+		return err
+	}
+	if newest.At.After(found.At) {
+		a.console.print("warning", fmt.Sprintf("this copy is of %s; a later capture, of %s, differs", found.At.Format(time.RFC3339), newest.At.Format(time.RFC3339)))
+		a.console.print("hint", "--latest prints that one, holdfast diff shows the change, and holdfast accept moves on to it")
 	}
 	if found.Fallback {
 		a.console.print("warning", "a newer capture is damaged; this one is of "+found.At.Format(time.RFC3339))
@@ -74,10 +87,12 @@ func runCat(a *app, o *catOptions, pages saved.Pages, cited string) error {
 	if _, err = io.Copy(a.stdout, io.LimitReader(body, o.maxSize)); err != nil {
 		return err
 	}
-	if n, err := io.CopyN(io.Discard, body, 1); n == 0 && err != io.EOF {
-		return err
-	} else if n > 0 {
+	more, err := io.CopyN(io.Discard, body, 1)
+	if more > 0 {
 		return fmt.Errorf("%s unpacks to more than --max-size, %s", found.URL, sizeFlag(&o.maxSize))
+	}
+	if err != io.EOF {
+		return err
 	}
 	return nil
 }

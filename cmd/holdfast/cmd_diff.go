@@ -16,8 +16,9 @@ func newDiffCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "diff URL",
 		Short: "Show what changed in a page's text",
-		Long: `Diff compares the main text of the newest good capture with the last version that
-differs from it or, with --since, with the version of that time.`,
+		Long: `Diff compares the main text of the newest good capture with the cited copy, if it
+has drifted from that, and otherwise with the last version that differs. With
+--since, it compares it with the version of that time.`,
 		Args: arguments(1, 1, "one URL"),
 		RunE: func(_ *cobra.Command, args []string) error {
 			return a.read(func(pages saved.Pages) error { return runDiff(a, o, pages, args[0]) })
@@ -30,17 +31,11 @@ differs from it or, with --since, with the version of that time.`,
 }
 
 func runDiff(a *app, o *diffOptions, pages saved.Pages, cited string) error {
-	newer, err := pages.FindPage(cited, o.at)
+	newer, err := pages.WithLatest().FindPage(cited, o.at)
 	if err != nil {
 		return err
 	}
-	var older storage.Copy
-	var found bool
-	if o.since.IsZero() {
-		older, found, err = pages.Before(newer)
-	} else if older, found, err = pages.Store.Newest(newer.URL, newer.Standing, o.since); !found && err == nil {
-		older, found, err = pages.Store.Oldest(newer.URL, newer.Standing, time.Time{})
-	}
+	older, found, err := olderVersion(pages, newer, o.since)
 	var diff string
 	if found {
 		diff, err = pages.Diff(older, newer)
@@ -52,4 +47,20 @@ func runDiff(a *app, o *diffOptions, pages saved.Pages, cited string) error {
 		a.console.note("the text has not changed")
 	}
 	return printText(a.stdout, diff)
+}
+
+// olderVersion returns the capture to compare newer with.
+func olderVersion(pages saved.Pages, newer storage.Copy, since time.Time) (storage.Copy, bool, error) {
+	if !since.IsZero() {
+		older, found, err := pages.Store.Newest(newer.URL, newer.Standing, since)
+		if found || err != nil {
+			return older, found, err
+		}
+		return pages.Store.Oldest(newer.URL, newer.Standing, time.Time{})
+	}
+	cited, err := pages.Cited(newer)
+	if err != nil || cited.At.Before(newer.At) {
+		return cited, err == nil, err
+	}
+	return pages.Before(newer)
 }

@@ -41,23 +41,33 @@ A file gets a manifest beside it. Export works while another run is writing.`,
 	flags.Var(startFlag(&filter.Until), "until", "take what is from before this time")
 	flags.Var(hostFlag(func(host string) { filter.Hosts = append(filter.Hosts, host) }), "host", "take this host and those below it; may be repeated")
 	flags.Var(wordsFlag(&filter.Verdicts), "verdict", "take these verdicts: alive, moved, dead, unknown, skipped")
-	flags.BoolVar(&filter.IncludePrivate, "include-private", false, "take what was fetched with credentials too")
+	flags.BoolVar(&filter.IncludePrivate, "include-private", false, "take what was reached with credentials or a secret address too")
+	flags.BoolVar(&job.Latest, "latest", false, "take each link's newest capture, even if it has drifted from what was cited")
 	return cmd
 }
 
 func runExport(ctx context.Context, a *app, job *export.Job, pages saved.Pages) error {
 	if job.IsSite() {
-		n, err := viewer.ExportSite(ctx, job.To, pages, job.Filter)
-		if err == nil {
-			a.console.note(fmt.Sprintf("wrote %s (pages: %d)", job.To, n))
-		}
-		return err
+		return runExportSite(ctx, a, job, pages)
 	}
 	manifest, err := job.Run(ctx, pages)
 	if err != nil {
 		return err
 	}
 	for _, note := range manifest.Notes() {
+		a.console.note(note)
+	}
+	return nil
+}
+
+func runExportSite(ctx context.Context, a *app, job *export.Job, pages saved.Pages) error {
+	pages.Latest = job.Latest
+	site, err := viewer.ExportSite(ctx, job.To, pages, job.Filter)
+	if err != nil {
+		return err
+	}
+	a.console.note(fmt.Sprintf("wrote %s (pages: %d)", job.To, site.Pages))
+	for _, note := range export.Notes(site.Drifted, site.Private) {
 		a.console.note(note)
 	}
 	return nil

@@ -12,8 +12,13 @@ import (
 	"github.com/holdfast/holdfast/internal/ui/config"
 )
 
+type mergeOptions struct {
+	exclude []string
+	public  bool
+}
+
 func newMergeCommand(a *app) *cobra.Command {
-	var exclude []string
+	o := new(mergeOptions)
 	cmd := &cobra.Command{
 		Use:   "merge STORE|FILE.warc[.gz]...",
 		Short: "Join other stores and WARC files into the store",
@@ -25,16 +30,18 @@ Exit status: 0, all was merged; 1, a source has damage, and the rest was merged;
 2, the job could not be done.`,
 		Example: "  holdfast merge --store all shard-*\n  holdfast merge wget.warc.gz\n  holdfast merge --store clean --exclude example.org/private/ .holdfast",
 		Args:    arguments(1, -1, "one or more stores or WARC files"),
-		RunE:    func(cmd *cobra.Command, args []string) error { return runMerge(cmd.Context(), a, args, exclude) },
+		RunE:    func(cmd *cobra.Command, args []string) error { return runMerge(cmd.Context(), a, o, args) },
 	}
-	cmd.Flags().StringArrayVar(&exclude, "exclude", nil, "leave out all that names a URL with this `pattern`: text with * for anything, or a regular expression")
+	cmd.Flags().StringArrayVar(&o.exclude, "exclude", nil, "leave out all that names a URL with this `pattern`: text with * for anything, or a regular expression")
 	// The file's patterns say what not to check, which is no reason to drop a capture.
 	cmd.Flags().SetAnnotation("exclude", commandLineOnly, []string{"true"})
+	cmd.Flags().BoolVar(&o.public, "public", false, "take what other tools fetched with cookies or credentials as public, so that exports hold it")
+	cmd.Flags().SetAnnotation("public", commandLineOnly, []string{"true"})
 	return cmd
 }
 
-func runMerge(ctx context.Context, a *app, paths, patterns []string) error {
-	exclude, err := config.Patterns(patterns)
+func runMerge(ctx context.Context, a *app, o *mergeOptions, paths []string) error {
+	exclude, err := config.Patterns(o.exclude)
 	if err != nil {
 		return fmt.Errorf("--exclude: %w", err)
 	}
@@ -42,6 +49,7 @@ func runMerge(ctx context.Context, a *app, paths, patterns []string) error {
 	if err != nil {
 		return err
 	}
+	sources.Public = o.public
 	var summary merge.Summary
 	err = a.write(func(opened *cache.Store) (err error) {
 		store := storage.Of(opened)
@@ -59,6 +67,12 @@ func runMerge(ctx context.Context, a *app, paths, patterns []string) error {
 	if exclude != nil {
 		fmt.Fprintf(a.stdout, ", records excluded: %d", summary.Excluded)
 	}
+	if summary.Private > 0 {
+		fmt.Fprintf(a.stdout, ", taken as private: %d", summary.Private)
+	}
 	fmt.Fprintln(a.stdout)
+	if summary.Private > 0 && !o.public {
+		a.console.note("exports leave out what was fetched with a cookie, credentials or a secret address; if the cookies were harmless, merge with --public")
+	}
 	return found
 }

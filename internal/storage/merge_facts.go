@@ -133,7 +133,7 @@ func (m *Merger) Finish(ctx context.Context) error {
 		return err
 	}
 	for l, err := range m.store.Links() {
-		if err = cmp.Or(err, ctx.Err()); err == nil && len(l.History) > 0 && differs(l.Last.Finding, l.History[len(l.History)-1].Finding) {
+		if err = cmp.Or(err, ctx.Err()); err == nil && len(l.History) > 0 && Differs(l.Last.Finding, l.History[len(l.History)-1].Finding) {
 			err = m.addEntry(entry{Verdict: &verdictEntry{l.URL, Change{l.Last.At, l.Last.Finding}}})
 		}
 		if err != nil {

@@ -26,6 +26,7 @@ type Reader struct {
 	dir     string
 	index   index
 	damaged *damagedSet
+	filter  Filter // may be nil
 }
 
 // OpenReader opens the store in dir for reading. The caller must call [Reader.Close].
@@ -113,19 +114,26 @@ func (r *Reader) Link(u link.URL) (Link, error) {
 	if err != nil {
 		return Link{URL: u}, err
 	}
-	return readLink(pair{Key: []byte(u), Value: data})
+	return r.shownLink(pair{Key: []byte(u), Value: data})
 }
 
 // readLink shows a finding once that several merged stores each made first.
 func readLink(p pair) (Link, error) {
 	l, err := decodeLink(link.URL(p.Key), p.Value)
-	l.History = slices.CompactFunc(l.History, func(a, b Change) bool { return !differs(a.Finding, b.Finding) })
+	l.History = slices.CompactFunc(l.History, func(a, b Change) bool { return !Differs(a.Finding, b.Finding) })
 	return l, err
 }
 
 // Links yields the links that have been checked, in the order of their URLs.
 func (r *Reader) Links() iter.Seq2[Link, error] {
-	return each(r, scanQuery{Bucket: linksBucket}, readLink)
+	return func(yield func(Link, error) bool) {
+		for l, err := range each(r, scanQuery{Bucket: linksBucket}, r.shownLink) {
+			hidden := err == nil && r.filter != nil && len(l.History) == 0
+			if !hidden && !yield(l, err) {
+				return
+			}
+		}
+	}
 }
 
 // Runs yields the finished runs, newest first.
@@ -133,9 +141,18 @@ func (r *Reader) Runs() iter.Seq2[Run, error] {
 	return each(r, scanQuery{Bucket: runsBucket, Reverse: true}, decodeValue[Run])
 }
 
+// RunAt returns the finished run that was under way at a time, if any was.
+func (r *Reader) RunAt(t time.Time) (Run, bool, error) {
+	q := scanQuery{Bucket: runsBucket, Reverse: true, From: timeKey(t.Add(time.Nanosecond))}
+	for run, err := range each(r, q, decodeValue[Run]) {
+		return run, err == nil && !run.Ended.Before(t), err
+	}
+	return Run{}, false, nil
+}
+
 // Captures yields the captures of every URL that starts with prefix, by URL, standing and time.
 func (r *Reader) Captures(prefix string) iter.Seq2[Capture, error] {
-	return each(r, scanQuery{Bucket: capturesBucket, Prefix: prefix}, decodeValue[Capture])
+	return r.captures(scanQuery{Bucket: capturesBucket, Prefix: prefix})
 }
 
 // CapturesOf returns all of u's captures, oldest first.
@@ -167,7 +184,7 @@ func (r *Reader) firstSound(u link.URL, standing Standing, at time.Time, reverse
 		q.From = q.Prefix + timeKey(at)
 	}
 	fallback := false
-	for capture, err := range each(r, q, decodeValue[Capture]) {
+	for capture, err := range r.captures(q) {
 		if err != nil {
 			return Copy{}, false, err
 		}

@@ -208,7 +208,7 @@ func carryOver(db *database, from *Reader) error {
 				return nil
 			}
 			return t.editLink(theirs.URL, func(ours *Link) {
-				if !theirs.Last.At.Before(ours.Last.At) && !differs(theirs.Last.Finding, ours.Last.Finding) {
+				if !theirs.Last.At.Before(ours.Last.At) && !Differs(theirs.Last.Finding, ours.Last.Finding) {
 					ours.Last = theirs.Last
 				}
 			})

@@ -164,12 +164,12 @@ func (s *Store) SaveCapture(c Capture) {
 func (s *Store) SaveCheck(prior Link, check Check) {
 	// A clock that was set back must not bury the newest finding under older ones.
 	if check.At = stamp(check.At); !check.At.After(prior.Last.At) {
-		if check.At = prior.Last.At; differs(check.Finding, prior.Last.Finding) {
+		if check.At = prior.Last.At; Differs(check.Finding, prior.Last.Finding) {
 			check.At = check.At.Add(time.Millisecond)
 		}
 	}
 	var entries []entry
-	if differs(check.Finding, prior.Last.Finding) {
+	if Differs(check.Finding, prior.Last.Finding) {
 		entries = []entry{{Verdict: &verdictEntry{prior.URL, Change{check.At, check.Finding}}}}
 	}
 	s.commits.add(func(t *txn) error {
@@ -177,8 +177,8 @@ func (s *Store) SaveCheck(prior Link, check Check) {
 	}, entries...)
 }
 
-// differs leaves out what may vary from visit to visit, such as a temporary target.
-func differs(a, b link.Finding) bool {
+// Differs reports whether b is news after a. It leaves out what may vary from visit to visit, such as a temporary target.
+func Differs(a, b link.Finding) bool {
 	return a.Verdict != b.Verdict || a.Reason != b.Reason || a.MovedTo.Origin()+a.MovedTo.Path() != b.MovedTo.Origin()+b.MovedTo.Path()
 }
 

@@ -15,7 +15,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/holdfast/holdfast/internal/job/draft"
 	"github.com/holdfast/holdfast/internal/job/export/wacz"
+	"github.com/holdfast/holdfast/internal/storage"
+	"github.com/holdfast/holdfast/internal/storage/recorded"
 	"github.com/holdfast/holdfast/internal/ui/saved"
 	"github.com/holdfast/holdfast/link"
 )
@@ -46,6 +49,8 @@ type Job struct {
 	// Table is empty for a WACZ file.
 	Table  Table
 	Filter saved.Filter
+	// Latest takes each link's newest capture, even if it has drifted.
+	Latest bool
 	// Software names the program and its version.
 	Software string
 }
@@ -62,7 +67,8 @@ func (j Job) Check() error {
 			return fmt.Errorf("--verdict: %q is not alive, moved, dead, unknown or skipped", verdict)
 		}
 	}
-	switch isTable := slices.Contains([]format{jsonlFormat, csvFormat, parquetFormat}, j.format()); {
+	isTable := slices.Contains([]format{jsonlFormat, csvFormat, parquetFormat}, j.format())
+	switch {
 	case j.To == "":
 		return errors.New("export needs --to FILE")
 	case !j.Filter.Until.IsZero() && !j.Filter.Since.Before(j.Filter.Until):
@@ -80,47 +86,70 @@ func (j Job) Check() error {
 // An exporter is a job under way.
 type exporter struct {
 	Job
+	// pages has only what may be published, and whole the rest too, to count it.
 	pages    saved.Pages
+	whole    *storage.Reader
+	privacy  *recorded.Privacy // nil if nothing is left out as private
+	drafts   *draft.Folder
 	manifest *Manifest
 }
 
 // Run writes the file of a job that passes [Job.Check], and its manifest. Neither appears unless both are whole.
 func (j Job) Run(ctx context.Context, pages saved.Pages) (*Manifest, error) {
-	x := &exporter{j, pages, &Manifest{Command: j.command(), Software: j.Software, Created: time.Now().UTC().Truncate(time.Second),
-		Table: j.Table, Counts: map[string]int{}, LeftOut: []Omission{}}}
-	data, err := newDraft(j.To, j.Filter.IncludePrivate)
+	x := &exporter{Job: j, pages: pages, whole: pages.Store}
+	x.pages.Latest = j.Latest
+	x.manifest = &Manifest{Command: j.command(), Software: j.Software, Created: time.Now().UTC().Truncate(time.Second),
+		Table: j.Table, Counts: map[string]int{}, LeftOut: []Omission{}}
+	draft.Sweep(filepath.Dir(j.To))
+	var err error
+	x.drafts, err = draft.NewFolder(filepath.Dir(j.To))
+	if err != nil {
+		return nil, fmt.Errorf("write %s: %w", j.To, err)
+	}
+	defer x.drafts.Remove()
+
+	data, err := x.newOutput(j.To)
 	if err != nil {
 		return nil, err
 	}
-	defer data.discard()
+	defer data.file.Close()
 	if err := x.write(ctx, data); err != nil {
 		return nil, err
 	}
 	x.manifest.File = data.describe()
 
-	manifest, err := newDraft(j.To+manifestSuffix, j.Filter.IncludePrivate)
+	manifest, err := x.newOutput(j.To + manifestSuffix)
 	if err != nil {
 		return nil, err
 	}
-	defer manifest.discard()
+	defer manifest.file.Close()
 	if err := x.manifest.write(manifest); err != nil {
 		return nil, err
 	}
 	return x.manifest, publish(data, manifest)
 }
 
-func (x *exporter) write(ctx context.Context, w io.Writer) error {
-	switch x.Table {
-	case Links:
-		return writeTable(ctx, x, w, x.linkRows)
-	case Pages:
-		return writeTable(ctx, x, w, x.pageRows)
-	case HN:
-		return writeTable(ctx, x, w, x.itemRows)
+func (x *exporter) write(ctx context.Context, w io.Writer) (err error) {
+	if x.Table == "" {
+		return x.writeWACZ(ctx, w)
 	}
+	x.pages, x.privacy, err = x.Filter.Publishable(ctx, x.pages)
+	switch {
+	case err != nil:
+		return err
+	case x.Table == Links:
+		return writeTable(ctx, x, w, x.linkRows)
+	case x.Table == Pages:
+		return writeTable(ctx, x, w, x.pageRows)
+	}
+	return writeTable(ctx, x, w, x.itemRows)
+}
+
+func (x *exporter) writeWACZ(ctx context.Context, w io.Writer) error {
 	summary, err := wacz.Write(ctx, w, x.pages, x.Filter, x.Software)
 	x.manifest.Counts["pages"], x.manifest.Counts["records"] = summary.Pages, summary.Records
 	x.manifest.omit(leftPrivate, summary.Private)
+	x.manifest.omit(leftDrifted, summary.Drifted)
 	return err
 }
 
@@ -131,7 +160,8 @@ func writeTable[Row any](ctx context.Context, x *exporter, w io.Writer, produce 
 		rows++
 		return cmp.Or(ctx.Err(), out.write(row))
 	})
-	if x.manifest.Counts["rows"] = rows; err != nil {
+	x.manifest.Counts["rows"] = rows
+	if err != nil {
 		return err
 	}
 	return out.close()
@@ -140,10 +170,10 @@ func writeTable[Row any](ctx context.Context, x *exporter, w io.Writer, produce 
 // each calls visit for every value, until an error or the end of ctx.
 func each[T any](ctx context.Context, values iter.Seq2[T, error], visit func(T) error) error {
 	for value, err := range values {
-		if err = cmp.Or(err, ctx.Err()); err == nil {
-			err = visit(value)
+		if err := cmp.Or(err, ctx.Err()); err != nil {
+			return err
 		}
-		if err != nil {
+		if err := visit(value); err != nil {
 			return err
 		}
 	}

@@ -150,7 +150,7 @@ func stock(t testing.TB) *fixture {
 	f.check(2, "https://other.test/never", link.Because(link.Gone, ""))
 	f.page(2, "https://inside.test/secret", "text/plain", "secret", true)
 	redirected := link.Because(link.OK, "")
-	redirected.FinalURL = "https://inside.test/secret"
+	redirected.FinalURL, redirected.Private = "https://inside.test/secret", true
 	f.check(2, "https://short.test/x", redirected)
 
 	items := hntest.Thread(9, 2)

@@ -3,10 +3,8 @@ package export
 import (
 	"bufio"
 	"cmp"
-	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
-	"errors"
 	"fmt"
 	"hash"
 	"io"
@@ -15,8 +13,8 @@ import (
 	"path/filepath"
 )
 
-// A draft is a file on its way to a path, where it appears whole or not at all.
-type draft struct {
+// An output is a file on its way to a path, where it appears whole or not at all.
+type output struct {
 	*bufio.Writer
 	path string
 	file *os.File
@@ -31,50 +29,35 @@ func (c *counter) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// createBeside makes a hidden file in path's folder, whose disk has to hold the export anyway.
-func createBeside(path string, mode fs.FileMode) (*os.File, error) {
-	file, err := os.OpenFile(filepath.Join(filepath.Dir(path), ".holdfast-"+rand.Text()+".tmp"), os.O_RDWR|os.O_CREATE|os.O_EXCL, mode)
-	if err != nil {
-		return nil, fmt.Errorf("write %s: %w", path, errors.Unwrap(err))
-	}
-	return file, nil
-}
-
-func newDraft(path string, private bool) (*draft, error) {
+func (x *exporter) newOutput(path string) (*output, error) {
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return nil, fmt.Errorf("write %s: it is there, and is no ordinary file", path)
 	}
 	mode := fs.FileMode(0o666)
-	if private {
+	if x.Filter.IncludePrivate {
 		mode = 0o600
 	}
-	file, err := createBeside(path, mode)
-	d := &draft{path: path, file: file, sum: sha256.New()}
-	d.Writer = bufio.NewWriterSize(io.MultiWriter(file, d.sum, &d.size), 256<<10)
-	return d, err
+	file, err := x.drafts.Create("draft"+filepath.Ext(path), mode)
+	o := &output{path: path, file: file, sum: sha256.New()}
+	o.Writer = bufio.NewWriterSize(io.MultiWriter(file, o.sum, &o.size), 256<<10)
+	return o, err
 }
 
 // describe returns what has been written. An error is left for [publish] to find.
-func (d *draft) describe() File {
-	d.Flush()
-	return File{Name: filepath.Base(d.path), Bytes: int64(d.size), SHA256: hex.EncodeToString(d.sum.Sum(nil))}
+func (o *output) describe() File {
+	o.Flush()
+	return File{Name: filepath.Base(o.path), Bytes: int64(o.size), SHA256: hex.EncodeToString(o.sum.Sum(nil))}
 }
 
-// discard does nothing to a draft that is published.
-func (d *draft) discard() {
-	d.file.Close()
-	os.Remove(d.file.Name())
-}
-
-// publish puts the drafts in place, once all of them are on disk.
-func publish(drafts ...*draft) error {
-	for _, d := range drafts {
-		if err := cmp.Or(d.Flush(), d.file.Sync(), d.file.Close()); err != nil {
-			return fmt.Errorf("write %s: %w", d.path, err)
+// publish puts the outputs in place, once all of them are on disk.
+func publish(outputs ...*output) error {
+	for _, o := range outputs {
+		if err := cmp.Or(o.Flush(), o.file.Sync(), o.file.Close()); err != nil {
+			return fmt.Errorf("write %s: %w", o.path, err)
 		}
 	}
-	for _, d := range drafts {
-		if err := os.Rename(d.file.Name(), d.path); err != nil {
+	for _, o := range outputs {
+		if err := os.Rename(o.file.Name(), o.path); err != nil {
 			return err
 		}
 	}

@@ -42,13 +42,9 @@ var (
 )
 
 func (x *exporter) itemRows(ctx context.Context, emit func(*itemRow) error) error {
-	index, err := newItemIndex(x.To)
-	if err != nil {
-		return err
-	}
-	defer index.close()
+	index := &itemIndex{path: x.drafts.Path("items.db"), pending: map[hackernews.ID]sighting{}}
 	// The notes are read first, so that none claims more than the table holds.
-	err = each(ctx, dataset.Collections.All(x.pages.Store), func(note storage.Row[dataset.Collection]) error {
+	err := each(ctx, dataset.Collections.All(x.pages.Store), func(note storage.Row[dataset.Collection]) error {
 		x.manifest.Collections = append(x.manifest.Collections, note.Value)
 		return nil
 	})
@@ -56,17 +52,13 @@ func (x *exporter) itemRows(ctx context.Context, emit func(*itemRow) error) erro
 	if err := cmp.Or(err, x.addDocuments(ctx, index, hackernews.ItemPrefix), x.addDocuments(ctx, index, hackernews.ThreadPrefix), x.addRemovals(ctx, index)); err != nil {
 		return err
 	}
-	isPrivate, err := x.privateTest(ctx)
-	if err != nil {
-		return err
-	}
 	defer func() { x.manifest.LeftOut = append(x.manifest.LeftOut, leftUnsearchable) }()
 	return index.each(func(view itemView, s sighting) error {
-		row, left, err := x.itemRow(view, s, isPrivate)
+		row, left, err := x.itemRow(view, s)
 		if left.What != "" {
 			x.manifest.omit(left, 1)
 		}
-		if err = cmp.Or(err, ctx.Err()); err != nil || row == nil {
+		if err := cmp.Or(err, ctx.Err()); err != nil || row == nil {
 			return err
 		}
 		x.manifest.Counts[string(cmp.Or(row.Type, "untyped"))]++
@@ -75,7 +67,7 @@ func (x *exporter) itemRows(ctx context.Context, emit func(*itemRow) error) erro
 }
 
 // itemRow returns no row for an item that is filtered or left out.
-func (x *exporter) itemRow(view itemView, s sighting, isPrivate func(...link.URL) bool) (_ *itemRow, left Omission, _ error) {
+func (x *exporter) itemRow(view itemView, s sighting) (_ *itemRow, left Omission, _ error) {
 	it, err := s.read()
 	if err != nil || it.Time != 0 && !x.Filter.Time(time.Unix(it.Time, 0)) {
 		return nil, left, err
@@ -98,9 +90,7 @@ func (x *exporter) itemRow(view itemView, s sighting, isPrivate func(...link.URL
 			return nil, left, err
 		}
 		if ref, err := link.Parse(linker.URL); err == nil {
-			if row.ArticleKey = ref.URL; !isPrivate(ref.URL, linker.ArticleEnd) {
-				row.ArticleVerdict = linker.ArticleVerdict
-			}
+			row.ArticleKey, row.ArticleVerdict = ref.URL, linker.ArticleVerdict
 		}
 	}
 	if !x.Filter.Time(row.Time) || !x.Filter.Host(cmp.Or(row.ArticleKey, it.ID.URL())) || !x.Filter.Verdict(row.ArticleVerdict) {
@@ -115,7 +105,7 @@ func (x *exporter) itemRow(view itemView, s sighting, isPrivate func(...link.URL
 // addDocuments adds the newest capture of each standing, for every URL that starts with prefix.
 func (x *exporter) addDocuments(ctx context.Context, index *itemIndex, prefix string) error {
 	var last storage.Capture
-	err := each(ctx, x.pages.Store.Captures(prefix), func(c storage.Capture) (err error) {
+	err := each(ctx, x.whole.Captures(prefix), func(c storage.Capture) (err error) {
 		if c.URL != last.URL || c.Standing != last.Standing {
 			err = x.addDocument(index, last)
 		}
@@ -155,7 +145,8 @@ func (x *exporter) addDocument(index *itemIndex, c storage.Capture) error {
 
 	items, at := []hackernews.Item{hit.Item}, place{Story: hit.Story, Seen: c.At.UnixMilli()}
 	if thread != nil {
-		if items = thread.Items(); c.Standing == storage.Good {
+		items = thread.Items()
+		if c.Standing == storage.Good {
 			at.RepliesSeen = at.Seen
 		}
 	}
@@ -168,12 +159,10 @@ func (x *exporter) addDocument(index *itemIndex, c storage.Capture) error {
 			if err != nil {
 				return err
 			}
-			if !article.Last.Private || x.Filter.IncludePrivate {
-				c.ArticleVerdict, c.ArticleEnd = article.Last.Verdict, article.Last.FinalURL
-			}
+			c.ArticleVerdict = article.Last.Verdict
 		}
 		encoded, err := json.Marshal(c)
-		if err = cmp.Or(err, index.add(it.ID, sighting{at, encoded})); err != nil {
+		if err := cmp.Or(err, index.add(it.ID, sighting{at, encoded})); err != nil {
 			return err
 		}
 	}
@@ -182,7 +171,7 @@ func (x *exporter) addDocument(index *itemIndex, c storage.Capture) error {
 
 // addRemovals adds what checks have found deleted or dead, under whatever URL.
 func (x *exporter) addRemovals(ctx context.Context, index *itemIndex) error {
-	return each(ctx, x.pages.Store.Links(), func(l storage.Link) error {
+	return each(ctx, x.whole.Links(), func(l storage.Link) error {
 		for _, c := range append(l.History, storage.Change{At: l.Last.At, Finding: l.Last.Finding}) {
 			gone := place{Seen: c.At.UnixMilli(), Deleted: c.Reason == link.Deleted, Dead: c.Reason == link.Flagged}
 			if !gone.Deleted && !gone.Dead {

@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"encoding/json"
 	"maps"
-	"os"
 	"slices"
 
 	"go.etcd.io/bbolt"
@@ -33,7 +32,6 @@ type content struct {
 	hackernews.Item
 	// ArticleVerdict is that of the item's own URL.
 	ArticleVerdict link.Verdict `json:"article_verdict,omitempty"`
-	ArticleEnd     link.URL     `json:"article_end,omitempty"`
 }
 
 // with returns what two sightings of an item come to. A deletion is for good.
@@ -58,16 +56,6 @@ const indexBatch = 20_000
 
 var itemsBucket = []byte("items")
 
-func newItemIndex(beside string) (*itemIndex, error) {
-	file, err := createBeside(beside, 0o600)
-	if err != nil {
-		return nil, err
-	}
-	return &itemIndex{file.Name(), map[hackernews.ID]sighting{}}, file.Close()
-}
-
-func (ix *itemIndex) close() { os.Remove(ix.path) }
-
 // use opens the file for one batch. Kept open, its memory map would grow with the table.
 func (ix *itemIndex) use(work func(itemView) error) error {
 	db, err := bbolt.Open(ix.path, 0o600, &bbolt.Options{NoSync: true, NoGrowSync: true})
@@ -89,7 +77,8 @@ func (ix *itemIndex) add(id hackernews.ID, s sighting) error {
 	if earlier, ok := ix.pending[id]; ok {
 		s = earlier.with(s)
 	}
-	if ix.pending[id] = s; len(ix.pending) < indexBatch {
+	ix.pending[id] = s
+	if len(ix.pending) < indexBatch {
 		return nil
 	}
 	return ix.flush()

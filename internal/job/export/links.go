@@ -1,12 +1,7 @@
 package export
 
 import (
-	"bufio"
-	"cmp"
 	"context"
-	"encoding/gob"
-	"io"
-	"os"
 	"slices"
 	"time"
 
@@ -31,13 +26,8 @@ type linkRow struct {
 
 func (x *exporter) linkRows(ctx context.Context, emit func(*linkRow) error) error {
 	picks := func(c storage.Change) bool { return x.Filter.Time(c.At) && x.Filter.Verdict(c.Verdict) }
-	links, err := x.takeLinks(ctx, func(l storage.Link) bool { return slices.ContainsFunc(l.History, picks) })
-	if err != nil {
-		return err
-	}
-	defer links.close()
-	defer func() { x.manifest.omit(leftPrivate, links.withheld) }()
-	return each(ctx, links.all, func(l storage.Link) error {
+	wanted := func(l storage.Link) bool { return slices.ContainsFunc(l.History, picks) }
+	private, err := x.eachLink(ctx, wanted, func(l storage.Link) error {
 		x.manifest.Counts["links"]++
 		for i, c := range l.History {
 			if !picks(c) {
@@ -50,67 +40,30 @@ func (x *exporter) linkRows(ctx context.Context, emit func(*linkRow) error) erro
 		}
 		return nil
 	})
+	x.manifest.omit(leftPrivate, private)
+	return err
 }
 
-// A snapshot is the links as they were before the private ones were looked for,
-// so that a run which writes meanwhile cannot slip one in. It waits on disk.
-type snapshot struct {
-	file           *os.File
-	isPrivate      func(...link.URL) bool
-	withheld       int
-	includePrivate bool
-}
-
-// takeLinks takes a snapshot of the links on the filter's hosts that are wanted.
-func (x *exporter) takeLinks(ctx context.Context, wanted func(storage.Link) bool) (*snapshot, error) {
-	file, err := createBeside(x.To, 0o600)
-	if err != nil {
-		return nil, err
-	}
-	os.Remove(file.Name()) // where that works on an open file, a kill leaves nothing behind
-	s, buffer := &snapshot{file: file, includePrivate: x.Filter.IncludePrivate}, bufio.NewWriter(file)
-	links := gob.NewEncoder(buffer)
-	err = each(ctx, x.pages.Store.Links(), func(l storage.Link) error {
-		if !x.Filter.Host(l.URL) || !wanted(l) {
+// eachLink visits what is public of the wanted links on the filter's hosts, in
+// the order of their URLs. It counts those of which nothing is.
+func (x *exporter) eachLink(ctx context.Context, wanted func(storage.Link) bool, visit func(storage.Link) error) (private int, err error) {
+	err = each(ctx, x.whole.Links(), func(l storage.Link) (err error) {
+		if !x.Filter.Host(l.URL) {
 			return nil
 		}
-		l.Last = storage.Check{Finding: l.Last.Finding}
-		return links.Encode(l)
-	})
-	if err = cmp.Or(err, buffer.Flush()); err == nil {
-		s.isPrivate, err = x.privateTest(ctx)
-	}
-	if err != nil {
-		s.close()
-		return nil, err
-	}
-	return s, nil
-}
-
-// all yields the links that are not private, in the order of their URLs.
-func (s *snapshot) all(yield func(storage.Link, error) bool) {
-	links := gob.NewDecoder(io.NewSectionReader(s.file, 0, 1<<62))
-	for {
-		var l storage.Link
-		err := links.Decode(&l)
-		if err == io.EOF {
-			return
+		shown := l
+		if x.privacy != nil {
+			shown, err = x.privacy.ShowLink(l)
 		}
-		if err == nil && s.hides(l) {
-			s.withheld++
-		} else if !yield(l, err) || err != nil {
-			return
+		switch {
+		case err != nil:
+			return err
+		case len(shown.History) > 0 && wanted(shown):
+			return visit(shown)
+		case len(shown.History) == 0 && wanted(l):
+			private++
 		}
-	}
-}
-
-func (s *snapshot) hides(l storage.Link) bool {
-	return l.Last.Private && !s.includePrivate || s.isPrivate(l.URL, l.Last.FinalURL) || slices.ContainsFunc(l.History, func(c storage.Change) bool {
-		return c.Private && !s.includePrivate || s.isPrivate(c.FinalURL, c.MovedTo)
+		return nil
 	})
-}
-
-func (s *snapshot) close() {
-	s.file.Close()
-	os.Remove(s.file.Name())
+	return private, err
 }

@@ -46,7 +46,8 @@ type Omission struct {
 }
 
 var (
-	leftPrivate = Omission{What: "private", Why: "fetched with credentials; --include-private admits it"}
+	leftPrivate = Omission{What: "private", Why: "reached with credentials or by an address with a secret; --include-private admits it"}
+	leftDrifted = Omission{What: "drifted", Why: "a later capture differs from the cited copy, which stands for the link; holdfast accept or --latest takes the later one"}
 	leftDamaged = Omission{What: "damaged", Why: "the capture cannot be read; holdfast verify names the file"}
 )
 
@@ -70,14 +71,27 @@ func (m *Manifest) Notes() []string {
 	}
 	notes := []string{fmt.Sprintf("wrote %s and its manifest (%s, %s)", m.File.Name, count, humanize.IBytes(uint64(m.File.Bytes)))}
 	for _, o := range m.LeftOut {
-		if o.What == leftPrivate.What || o.What == leftDamaged.What {
-			notes = append(notes, fmt.Sprintf("left out %d: %s", o.Count, o.Why))
+		if slices.Contains([]string{leftPrivate.What, leftDamaged.What, leftDrifted.What}, o.What) {
+			notes = append(notes, o.note())
 		}
 	}
 	for _, c := range m.Collections {
 		if !c.Finished || c.Gaps > 0 {
 			notes = append(notes, "this collection is incomplete: "+c.Command)
 		}
+	}
+	return notes
+}
+
+func (o Omission) note() string { return fmt.Sprintf("left out %d: %s", o.Count, o.Why) }
+
+// Notes says what an export that has no manifest lacks.
+func Notes(drifted, private int) (notes []string) {
+	var m Manifest
+	m.omit(leftDrifted, drifted)
+	m.omit(leftPrivate, private)
+	for _, o := range m.LeftOut {
+		notes = append(notes, o.note())
 	}
 	return notes
 }
@@ -116,6 +130,9 @@ func (j Job) command() string {
 	}
 	for _, verdict := range j.Filter.Verdicts {
 		add("verdict", string(verdict))
+	}
+	if j.Latest {
+		command += " --latest"
 	}
 	if j.Filter.IncludePrivate {
 		command += " --include-private"

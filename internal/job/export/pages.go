@@ -19,7 +19,7 @@ import (
 	"github.com/holdfast/holdfast/sources/hackernews"
 )
 
-// A pageRow is a link's newest good capture.
+// A pageRow is a link's copy.
 type pageRow struct {
 	URL         link.URL     `parquet:"url"`
 	Host        string       `parquet:"host,dict"`
@@ -36,6 +36,7 @@ type pageRow struct {
 	File        string       `parquet:"warc_file,dict"`
 	Offset      int64        `parquet:"warc_offset"`
 	Length      int64        `parquet:"warc_length"`
+	Drifted     bool         `parquet:"drifted"`
 }
 
 var (
@@ -56,22 +57,19 @@ const lookAhead = 8
 
 // pageRows extracts on all cores, and emits in the order of the URLs.
 func (x *exporter) pageRows(ctx context.Context, emit func(*pageRow) error) error {
-	links, err := x.takeLinks(ctx, func(l storage.Link) bool { return x.Filter.Verdict(l.Last.Verdict) })
-	if err != nil {
-		return err
-	}
-	defer links.close()
+	wanted := func(l storage.Link) bool { return x.Filter.Verdict(l.Last.Verdict) }
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 
 	cores := runtime.GOMAXPROCS(0)
 	queue := make(chan chan page, lookAhead*cores)
-	var readErr error
+	var private int
+	var err, readErr error
 	go func() {
 		defer close(queue)
 		var workers errgroup.Group
 		workers.SetLimit(cores)
-		readErr = each(ctx, links.all, func(l storage.Link) error {
+		private, readErr = x.eachLink(ctx, wanted, func(l storage.Link) error {
 			result := make(chan page, 1)
 			queue <- result
 			workers.Go(func() error {
@@ -86,14 +84,18 @@ func (x *exporter) pageRows(ctx context.Context, emit func(*pageRow) error) erro
 		if p.left.What != "" {
 			x.manifest.omit(p.left, 1)
 		}
-		if err = cmp.Or(err, p.err); err == nil && p.row != nil {
+		err = cmp.Or(err, p.err)
+		if err == nil && p.row != nil {
+			if p.row.Drifted {
+				x.manifest.omit(leftDrifted, 1)
+			}
 			err = emit(p.row)
 		}
 		if err != nil {
 			cancel()
 		}
 	}
-	x.manifest.omit(leftPrivate, links.withheld)
+	x.manifest.omit(leftPrivate, private)
 	return cmp.Or(err, readErr)
 }
 
@@ -101,29 +103,14 @@ func (x *exporter) page(l storage.Link) page {
 	if l.Last.Via == hackernews.Name {
 		return page{left: leftToHN}
 	}
-	kept, found, err := x.newest(l.URL, storage.Good)
-	if found && kept.Record.Type == warc.Resource {
-		if kept.Via == hackernews.Name {
-			return page{left: leftToHN}
-		}
-		var beside storage.Copy
-		var hasPage bool
-		if beside, hasPage, err = x.newest(cmp.Or(kept.FinalURL, l.URL), storage.Beside); hasPage && !kept.Record.Private {
-			kept = beside
-		}
-	}
-	switch {
-	case err != nil:
-		return page{err: err}
-	case !found:
-		return page{left: leftUncaptured}
-	case kept.Record.Private && !x.Filter.IncludePrivate:
-		return page{left: leftPrivate}
+	kept, drifted, left, err := x.copyOf(l.URL)
+	if left.What != "" || err != nil {
+		return page{left: left, err: err}
 	}
 
 	record := kept.Record
 	p := page{row: &pageRow{URL: l.URL, Host: l.URL.Host(), FinalURL: kept.FinalURL, CapturedAt: kept.At, Verdict: l.Last.Verdict,
-		ContentType: record.ContentType, Digest: record.Digest, File: record.File, Offset: record.Offset, Length: record.Length}}
+		ContentType: record.ContentType, Digest: record.Digest, File: record.File, Offset: record.Offset, Length: record.Length, Drifted: drifted}}
 	var a article.Article
 	if record.Type == warc.Resource {
 		a.Text, err = x.pages.Render(record, saved.Text)
@@ -146,12 +133,34 @@ func (x *exporter) page(l storage.Link) page {
 	return p
 }
 
-// newest returns the last capture within the filter's range.
-func (x *exporter) newest(u link.URL, standing storage.Standing) (storage.Copy, bool, error) {
-	var last time.Time
-	if !x.Filter.Until.IsZero() {
-		last = x.Filter.Until.Add(-time.Nanosecond)
+// copyOf returns a link's copy within the filter's range, and whether a later capture differs; or why there is none.
+func (x *exporter) copyOf(u link.URL) (_ storage.Copy, drifted bool, left Omission, _ error) {
+	newest, found, err := x.pages.Store.Newest(u, storage.Good, x.Filter.Last())
+	if err != nil {
+		return newest, false, left, err
 	}
-	kept, found, err := x.pages.Store.Newest(u, standing, last)
-	return kept, found && x.Filter.Time(kept.At), err
+	if !found || !x.Filter.Time(newest.At) {
+		private, found, err := x.whole.Newest(u, storage.Good, x.Filter.Last())
+		if found && x.Filter.Time(private.At) {
+			return newest, false, leftPrivate, nil
+		}
+		return newest, false, leftUncaptured, err
+	}
+	kept, err := x.pages.Cited(newest)
+	drifted = kept.At.Before(newest.At)
+	switch {
+	case err != nil:
+		return kept, false, left, err
+	case !x.Filter.Time(kept.At):
+		return kept, false, leftDrifted, nil
+	case kept.Record.Type != warc.Resource:
+		return kept, drifted, left, nil
+	case kept.Via == hackernews.Name:
+		return kept, false, leftToHN, nil
+	}
+	beside, found, err := x.pages.Store.Newest(cmp.Or(kept.FinalURL, u), storage.Beside, x.Filter.Last())
+	if found && x.Filter.Time(beside.At) && !kept.Record.Private {
+		kept = beside
+	}
+	return kept, drifted, left, err
 }

@@ -10,8 +10,8 @@ import (
 
 	"github.com/holdfast/holdfast/internal/input/extract"
 	"github.com/holdfast/holdfast/internal/input/gitref"
-	"github.com/holdfast/holdfast/internal/page/document"
 	"github.com/holdfast/holdfast/internal/page/judge"
+	"github.com/holdfast/holdfast/internal/storage/recorded"
 	"github.com/holdfast/holdfast/internal/ui/saved"
 	"github.com/holdfast/holdfast/link"
 	"github.com/holdfast/holdfast/sources"
@@ -43,7 +43,7 @@ var errNoSnapshot = errors.New("the Wayback Machine has no snapshot")
 
 // snapshot returns the snapshot for one mention of the dead link u, or why it has none.
 func (f *Fixer) snapshot(ctx context.Context, file *file, l extract.Link, u link.URL) (link.URL, error) {
-	if err := f.confidential(ctx, u); err != nil {
+	if err := f.confidential(ctx, u, f.results[link.Redact(l.URL)].Finding); err != nil {
 		return "", fmt.Errorf("%w, so the Wayback Machine is not told of it", err)
 	}
 	q, err := file.question(ctx, l, u)
@@ -91,7 +91,8 @@ func (f *Fixer) lookUp(ctx context.Context, q question) (link.URL, error) {
 		f.archive.failures++
 		return "", fmt.Errorf("the Wayback Machine gave no answer (%w); run fix again later", err)
 	}
-	if f.archive.failures = 0; !found {
+	f.archive.failures = 0
+	if !found {
 		return "", errNoSnapshot
 	}
 	// The page worked when it was cited. Later, a 200 may be a squatter's or a "not found" page.
@@ -108,10 +109,8 @@ func showsRot(ctx context.Context, fetcher sources.Fetcher, u link.URL, snapshot
 	if err != nil || resp.Status != http.StatusOK || resp.Header.Get("Memento-Datetime") == "" {
 		return false // no evidence against it
 	}
-	body := resp.Body[:min(len(resp.Body), document.MaxSize)]
-	page := document.Read(resp.Header.Get("Content-Type"), body, document.Summary)
-	finding, _ := judge.Judge(u, &judge.Answer{URL: u, Status: resp.Status, Header: resp.Header, Body: body, Page: page})
-	return finding.Verdict != link.Alive
+	answer := judge.NewAnswer(u, resp.Status, resp.Header, resp.Body[:min(len(resp.Body), judge.SniffLimit)])
+	return recorded.Judge(u, answer).Verdict != link.Alive
 }
 
 // ownCapture returns a clause on the store's capture of a dead link, or "" without one.

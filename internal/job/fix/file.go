@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/holdfast/holdfast/internal/input/extract"
+	"github.com/holdfast/holdfast/internal/job/draft"
 )
 
 // A file is an input as it was when its links were taken.
@@ -73,17 +74,32 @@ func (f *file) content() ([]byte, error) {
 	return data, err
 }
 
+// sweepDrafts removes what a killed run has left beside the files.
+func sweepDrafts(files []*file) {
+	swept := map[string]bool{}
+	for _, f := range files {
+		if dir := filepath.Dir(f.path); f.path != "" && !swept[dir] {
+			swept[dir] = true
+			draft.Sweep(dir)
+		}
+	}
+}
+
 // replace gives the file new content in one step, unless it has changed.
 func (f *file) replace(content []byte) error {
 	info, err := os.Lstat(f.path)
 	if err != nil {
 		return err
 	}
-	temp, err := os.CreateTemp(filepath.Dir(f.path), ".holdfast-*")
+	drafts, err := draft.NewFolder(filepath.Dir(f.path))
 	if err != nil {
 		return err
 	}
-	defer os.Remove(temp.Name())
+	defer drafts.Remove()
+	temp, err := drafts.Create("draft", 0o600)
+	if err != nil {
+		return err
+	}
 	_, err = temp.Write(content)
 	keepOwner(temp, info) // first, since a change of owner clears some bits of the mode
 	if err = errors.Join(err, temp.Chmod(info.Mode()), temp.Sync(), temp.Close()); err != nil {

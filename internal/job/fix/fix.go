@@ -69,6 +69,9 @@ func (f *Fixer) Run(ctx context.Context, job *gather.Job) (Tally, error) {
 		}
 		return nil
 	})
+	if f.Write {
+		sweepDrafts(files)
+	}
 	if err == nil {
 		err = f.checkTargets(ctx)
 	}

@@ -155,7 +155,7 @@ func TestWaybackIsNotTold(t *testing.T) {
 		l.options.AllowPrivate, l.options.Network = true, l.web.Network()
 		l.options.Rules = []crawl.Rule{{Host: "*.keyed.test", Header: http.Header{"Authorization": {"secret"}}}}
 		urls := []string{"ann:hunter2@a.test/x", "a.test/x#also-bare", "a.test/y?access_token=1", "api.keyed.test/x", "wiki.a.test/x",
-			"10.1.2.3/x", "wiki/x", "nas.local/x", "doi.org/10.1000/1", "web.archive.org/web/2019/https://a.test/x"}
+			"10.1.2.3/x", "wiki/x", "nas.local/x", "wiki.corp.b.test/x", "doi.org/10.1000/1", "web.archive.org/web/2019/https://a.test/x"}
 		l.write("p.md", dated+"https://"+strings.Join(urls, "\nhttps://"))
 		if o := l.fix(true, "p.md"); o.Tally != (Tally{Left: len(urls), Dead: len(urls)}) || l.lookUps() > 0 || strings.Contains(o.notes, "hunter2") {
 			t.Errorf("%d look-ups, and %+v", l.lookUps(), o)
@@ -224,6 +224,21 @@ func TestDiffShowsNoCredentials(t *testing.T) {
 		l.expectNote(o, "beside.md:1: https://a.test/old becomes https://a.test/new")
 		if strings.Contains(o.diff+o.notes, "hunter2") || !strings.Contains(o.diff, "+++ b/near.md") {
 			t.Errorf("got %+v", o)
+		}
+	})
+}
+
+func TestPrivateTargetIsNotWritten(t *testing.T) {
+	inLab(t, func(l *lab) {
+		l.web.Handle("keyed.test", webtest.Site{"/plan": moved("https://cdn.test/unlisted")})
+		l.web.Handle("cdn.test", webtest.Site{"/unlisted": webtest.Article("Plan")})
+		l.options.Rules = []crawl.Rule{{Host: "keyed.test", Header: http.Header{"Authorization": {"secret"}}}}
+		l.write("p.md", "https://keyed.test/plan\n")
+		l.write(".holdfast-1234567890", "the draft of a killed run")
+		l.expectNote(l.fix(true, "p.md"), "learned with a secret")
+		l.expect("p.md", "https://keyed.test/plan\n")
+		if files, _ := os.ReadDir("."); len(files) != 1 {
+			t.Errorf("the folder has %v", files)
 		}
 	})
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/holdfast/holdfast/crawl"
 	"github.com/holdfast/holdfast/internal/page/document"
 	"github.com/holdfast/holdfast/internal/page/judge"
+	"github.com/holdfast/holdfast/internal/storage/recorded"
 	"github.com/holdfast/holdfast/link"
 )
 
@@ -58,6 +59,8 @@ func unfitMove(cited link.URL, result link.Result) error {
 		return errors.New("the redirects lead back to the cited address")
 	case result.MovedTo.HasSecret() && !cited.HasSecret():
 		return errors.New("that address holds a session or a signature, which will expire")
+	case recorded.IsPrivate(cited, result.Finding) && result.MovedTo.PaceKey() != cited.PaceKey():
+		return errors.New("that address is on another host, and was learned with a secret")
 	}
 	return cmp.Or(unfitAddress(cited, result.MovedTo), unfitAddress(cited, result.FinalURL))
 }

@@ -5,28 +5,38 @@ import (
 	"errors"
 	"net"
 	"net/netip"
+	"regexp"
 	"slices"
+	"strings"
 	"sync"
 	"syscall"
 
 	"code.dny.dev/ssrf"
 
+	"github.com/holdfast/holdfast/internal/storage/recorded"
 	"github.com/holdfast/holdfast/link"
 )
 
 var guardian = ssrf.New()
 
 // confidential says why no third party may learn of u.
-func (f *Fixer) confidential(ctx context.Context, u link.URL) error {
+func (f *Fixer) confidential(ctx context.Context, u link.URL, found link.Finding) error {
 	switch {
-	case u.HasSecret():
-		return errors.New("it seems to hold a secret")
 	case f.Options.HasSecretsFor(u):
 		return errors.New("its host has headers in the configuration")
-	case f.isPrivate(ctx, u):
+	case recorded.IsPrivate(u, found):
+		return errors.New("it seems to hold a secret, or was reached with one")
+	case f.isPrivate(ctx, u), found.Reason == link.NoSuchDomain && hasInnerName(u):
 		return errors.New("its host is private")
 	}
 	return nil
+}
+
+var innerLabel = regexp.MustCompile(`(^|[.-])(corp|int|internal|intra|intranet|lan|private|vpn|staging|jira|confluence|jenkins)\d*[.-]`)
+
+// hasInnerName reports whether u's host looks like one that only its owner's name servers know.
+func hasInnerName(u link.URL) bool {
+	return innerLabel.MatchString(strings.TrimSuffix(u.PaceKey(), u.Domain()))
 }
 
 func (f *Fixer) isPrivate(ctx context.Context, u link.URL) bool {

@@ -23,11 +23,16 @@ import (
 type importer struct {
 	merger *storage.Merger
 	store  *storage.Store
+	// public takes an answer as public though its request had credentials.
+	public bool
 
 	answers  []*answer
 	byName   map[string]*answer
 	requests map[string]request // by their own ID and their answer's
+	// signedIn has the URLs that any request had credentials for.
 	signedIn map[link.URL]bool
+	// private counts the new captures that are private.
+	private int
 	// orphans counts the revisits whose payload is nowhere.
 	orphans int
 }
@@ -56,7 +61,13 @@ func (in *importer) keep(ctx context.Context, a *answer) error {
 		in.merger.Excluded++
 		return nil
 	}
-	if _, err := in.store.Record(a.id); !errors.Is(err, storage.ErrDamaged) {
+	kept, err := in.store.Record(a.id)
+	if kept.Private && in.public && !a.private {
+		// A record is never rewritten, so it gets a public twin.
+		a.keptAs = recordID("public " + a.id)
+		_, err = in.store.Record(a.keptAs)
+	}
+	if !errors.Is(err, storage.ErrDamaged) {
 		return err
 	}
 	record, f, err := a.open()
@@ -64,12 +75,20 @@ func (in *importer) keep(ctx context.Context, a *answer) error {
 		return err
 	}
 	defer f.Close()
-	x := storage.Exchange{ID: a.id, URL: a.url, Began: a.date, Addr: record.IPAddress, Private: a.private || in.signedIn[a.url]}
-	if asked := cmp.Or(in.requests[a.id], in.requests[recordID(record.ConcurrentTo)]); asked.method == http.MethodGet {
+	asked, isKnown := in.requests[a.id]
+	if !isKnown {
+		asked, isKnown = in.requests[recordID(record.ConcurrentTo)]
+	}
+	// An answer that names no request may be to any for its URL.
+	signedIn := asked.signedIn || !isKnown && in.signedIn[a.url]
+	x := storage.Exchange{ID: a.keptAs, URL: a.url, Began: a.date, Addr: record.IPAddress, Private: a.private || signedIn && !in.public}
+	switch asked.method {
+	case "":
+	case http.MethodGet:
 		if err := describeRequest(&x, asked.place); err != nil {
 			return err
 		}
-	} else if asked.method != "" {
+	default:
 		return nil // what a POST or a HEAD brings is not the page
 	}
 
@@ -84,7 +103,7 @@ func (in *importer) keep(ctx context.Context, a *answer) error {
 	}
 	defer body.Close()
 	x.Body, x.Sum = body, body.Sum
-	if x.Private || x.Header.Get("Location") != "" {
+	if x.Private || signedIn || x.Header.Get("Location") != "" {
 		x.Header.Del("Set-Cookie")
 	}
 	return in.merger.AddExchange(ctx, x)
@@ -108,7 +127,8 @@ func describeRequest(x *storage.Exchange, at place) error {
 
 // readResponse fills in x's head and returns its body, de-chunked.
 func (in *importer) readResponse(x *storage.Exchange, record *warc.Record) (_ *warc.Spool, err error) {
-	if x.Status, x.Header, err = warc.ReadResponseHead(record.Block); err != nil {
+	x.Status, x.Header, err = warc.ReadResponseHead(record.Block)
+	if err != nil {
 		return nil, err
 	}
 	framed := &framing{Reader: record.Block}
@@ -120,7 +140,8 @@ func (in *importer) readResponse(x *storage.Exchange, record *warc.Record) (_ *w
 	if err != nil {
 		return nil, err
 	}
-	if x.Truncated = record.Truncated; x.Truncated == "" && (framed.broke || !chunked && body.Size() < promisedLength(x.Header)) {
+	x.Truncated = record.Truncated
+	if x.Truncated == "" && (framed.broke || !chunked && body.Size() < promisedLength(x.Header)) {
 		x.Truncated = cutShort
 	}
 	return body, nil
@@ -198,7 +219,8 @@ func (in *importer) readOriginal(x *storage.Exchange, a *answer) (*warc.Spool, e
 		return nil, err
 	}
 	stored.Close()
-	if x.Status, x.Header = original.Status, stored.Header; original.Truncated {
+	x.Status, x.Header = original.Status, stored.Header
+	if original.Truncated {
 		x.Truncated = cutShort
 	}
 	payload, err := in.store.Payload(original)

@@ -11,12 +11,14 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/holdfast/holdfast/cache/warc/warctest"
 	"github.com/holdfast/holdfast/internal/dev/webtest"
 	"github.com/holdfast/holdfast/internal/storage"
+	"github.com/holdfast/holdfast/internal/storage/recorded"
 	"github.com/holdfast/holdfast/link"
 )
 
@@ -158,4 +160,30 @@ func FuzzImport(f *testing.F) {
 			}
 		})
 	})
+}
+
+func TestCookiesMakeOneCapturePrivate(t *testing.T) {
+	file := writeFile(t, foreign(
+		[4]string{"request", "/a", "", "GET /a HTTP/1.1\r\n\r\n"},
+		[4]string{"response", "/a", "WARC-Concurrent-To: <record:0>\r\n", ok + "\r\nfor all"},
+		[4]string{"request", "/a", "", "GET /a HTTP/1.1\r\nCookie: lang=en\r\n\r\n"},
+		[4]string{"response", "/a", "WARC-Concurrent-To: <record:2>\r\n", ok + "\r\nin English"},
+	))
+	dir := t.TempDir()
+	for _, step := range []struct {
+		public         bool
+		added, private int
+		want           string
+	}{{false, 2, 1, "for all"}, {true, 1, 0, "in English"}, {true, 0, 0, "in English"}, {false, 0, 0, "in English"}} {
+		withStore(t, dir, func(store *storage.Store) {
+			sources := must(Find([]string{file}, dir))
+			sources.Public = step.public
+			summary := must(sources.Into(t.Context(), store, nil))
+			newest, _, err := store.Filtered(must(recorded.Survey(t.Context(), store.Reader))).Newest("http://old.test/a", storage.Good, time.Time{})
+			got := string(must(store.Content(must(newest, err).Record, 100)))
+			if got != step.want || summary.Captures != step.added || summary.Private != step.private {
+				t.Errorf("%+v: got %q and %+v", step, got, summary)
+			}
+		})
+	}
 }

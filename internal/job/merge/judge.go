@@ -4,22 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io"
-	"net/http"
 	"regexp"
 	"slices"
 	"time"
 
-	"github.com/holdfast/holdfast/internal/page/document"
-	"github.com/holdfast/holdfast/internal/page/judge"
 	"github.com/holdfast/holdfast/internal/storage"
+	"github.com/holdfast/holdfast/internal/storage/recorded"
 	"github.com/holdfast/holdfast/link"
-)
-
-// As in a run: how much of a page a verdict rests on, and how many redirects are followed.
-const (
-	glance  = 256 << 10
-	maxHops = 20
 )
 
 // Pages get a verdict, and what they load does not.
@@ -29,7 +20,7 @@ var assetType = regexp.MustCompile(`(?i)^(image|font|audio|video)/|css|script|fo
 func (in *importer) judge(ctx context.Context) error {
 	byURL := map[link.URL][]*answer{}
 	for _, a := range in.answers {
-		if _, err := in.store.Record(a.id); err == nil && !a.excluded {
+		if _, err := in.store.Record(a.keptAs); err == nil && !a.excluded {
 			byURL[a.url] = append(byURL[a.url], a)
 		}
 	}
@@ -40,9 +31,13 @@ func (in *importer) judge(ctx context.Context) error {
 		capture, record, err := in.follow(a, byURL)
 		if err == nil && capture.RecordID != "" {
 			isPage := !assetType.MatchString(record.ContentType) && a.url.RequestURI() != "/favicon.ico"
+			before := in.merger.Captures
 			err = in.merger.AddCapture(capture, isPage)
+			if recorded.IsPrivate(capture.URL, capture.Finding) {
+				in.private += in.merger.Captures - before
+			}
 		}
-		if err = cmp.Or(ctx.Err(), err); err != nil && !errors.Is(err, storage.ErrDamaged) {
+		if err := cmp.Or(ctx.Err(), err); err != nil && !errors.Is(err, storage.ErrDamaged) {
 			return err
 		}
 	}
@@ -51,64 +46,53 @@ func (in *importer) judge(ctx context.Context) error {
 
 // follow returns the zero capture if the redirects lead out of the files.
 func (in *importer) follow(start *answer, byURL map[link.URL][]*answer) (storage.Capture, storage.Record, error) {
-	var movedTo link.URL
-	permanent, passed := true, map[*answer]bool{}
-	for at := start; at != nil && len(passed) <= maxHops; {
-		passed[at] = true
-		record, got, whole, err := in.read(at.id)
-		if err != nil {
-			return storage.Capture{}, record, err
-		}
-		hop, redirects := judge.Redirect(got)
-		if _, walled := judge.Wall(got); redirects && !walled {
-			target, _ := at.url.Resolve(hop.To)
-			if permanent = permanent && hop.Permanent; permanent {
-				movedTo = target.URL
-			}
-			at = nearest(byURL[target.URL], at.date, passed)
-			continue
-		}
-		c := storage.Capture{URL: start.url, At: start.date, RecordID: at.id, Standing: storage.Bad}
-		c.Finding, _ = judge.Judge(start.url, got)
-		if c.Via = link.ViaWeb; at.url != start.url {
-			c.FinalURL = at.url
-		}
-		if c.Verdict.Works() && movedTo != "" && movedTo != start.url {
-			c.Verdict, c.Reason, c.MovedTo = link.Moved, link.PermanentRedirect, movedTo
-		}
-		if c.Verdict.Works() && whole && record.Status != http.StatusPartialContent {
-			c.Standing = storage.Good
-		}
-		return c, record, nil
+	first, err := in.store.Record(start.keptAs)
+	if err != nil {
+		return storage.Capture{}, first, err
 	}
-	return storage.Capture{}, storage.Record{}, nil
+	hasTwin := start.keptAs != start.id
+	chain, err := recorded.Follow(in.store.Reader, first, func(u link.URL, hops []storage.Record) (storage.Record, bool, error) {
+		next := nearest(byURL[u], hops)
+		if next == nil {
+			return storage.Record{}, false, nil
+		}
+		hasTwin = hasTwin || next.keptAs != next.id
+		record, err := in.store.Record(next.keptAs)
+		return record, err == nil, err
+	})
+	end := chain.End
+	if end == nil {
+		return storage.Capture{}, first, err
+	}
+	c := storage.Capture{URL: start.url, At: start.date, RecordID: end.Record.ID, Standing: storage.Bad, Finding: recorded.Judge(start.url, end.Answer)}
+	if hasTwin {
+		c.At = c.At.Add(time.Millisecond) // the private capture has the time itself
+	}
+	c.Via = link.ViaWeb
+	c.Private = end.Record.Private || slices.ContainsFunc(chain.Hops, func(hop storage.Record) bool { return hop.Private })
+	if end.URL != start.url {
+		c.FinalURL = end.URL
+	}
+	if c.Verdict.Works() && chain.MovedTo != "" && chain.MovedTo != start.url {
+		c.Verdict, c.Reason, c.MovedTo = link.Moved, link.PermanentRedirect, chain.MovedTo
+	}
+	if c.Verdict.Works() && end.Whole {
+		c.Standing = storage.Good
+	}
+	return c, end.Record, nil
 }
 
-// nearest returns the first of a URL's answers from a time on, or else the last before it.
-func nearest(answers []*answer, from time.Time, passed map[*answer]bool) *answer {
-	i, _ := slices.BinarySearchFunc(answers, from, func(a *answer, t time.Time) int { return a.date.Compare(t) })
-	for _, a := range answers[i:] {
-		if !passed[a] {
-			return a
-		}
+// nearest returns the first of a URL's answers since the last hop, or else the last before it. No hop comes twice.
+func nearest(answers []*answer, hops []storage.Record) *answer {
+	isNew := func(a *answer) bool {
+		return !slices.ContainsFunc(hops, func(hop storage.Record) bool { return hop.ID == a.keptAs })
 	}
-	if i > 0 && !passed[answers[i-1]] {
+	i, _ := slices.BinarySearchFunc(answers, hops[len(hops)-1].Date, func(a *answer, t time.Time) int { return a.date.Compare(t) })
+	if later := slices.IndexFunc(answers[i:], isNew); later >= 0 {
+		return answers[i+later]
+	}
+	if i > 0 && isNew(answers[i-1]) {
 		return answers[i-1]
 	}
 	return nil
-}
-
-func (in *importer) read(id string) (_ storage.Record, _ *judge.Answer, whole bool, _ error) {
-	record, err := in.store.Record(id)
-	if err != nil {
-		return record, nil, false, err
-	}
-	body, err := in.store.Open(record)
-	if err != nil {
-		return record, nil, false, err
-	}
-	defer body.Close()
-	start, broken := io.ReadAll(io.LimitReader(body, glance))
-	return record, &judge.Answer{URL: record.URL, Status: record.Status, Header: body.Header, Body: start,
-		Page: document.Read(record.ContentType, start, document.Summary)}, broken == nil && !record.Truncated, nil
 }

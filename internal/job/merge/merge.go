@@ -15,6 +15,9 @@ import (
 
 // Sources are the things to merge, by kind.
 type Sources struct {
+	// Public takes other tools' answers as public, even if their requests had cookies or credentials.
+	Public bool
+
 	stores  []string
 	ours    []storage.File
 	foreign []string
@@ -67,6 +70,8 @@ func (s *Sources) addFile(path string, info os.FileInfo) error {
 // A Summary tells what a merge did.
 type Summary struct {
 	storage.Tally
+	// Private counts the captures of other tools' files that were taken as private.
+	Private int
 	// Damage is what could not be read of the sources.
 	Damage []storage.Damage
 	// Warnings tell of what was passed over, a sentence each.
@@ -90,7 +95,7 @@ func (s *Sources) Into(ctx context.Context, store *storage.Store, exclude func(u
 			return Summary{}, err
 		}
 	}
-	in := &importer{merger: m, store: store}
+	in := &importer{merger: m, store: store, public: s.Public}
 	if err := in.run(ctx, s.foreign); err != nil {
 		return Summary{}, err
 	}
@@ -98,7 +103,7 @@ func (s *Sources) Into(ctx context.Context, store *storage.Store, exclude func(u
 		warnings = append(warnings, fmt.Sprintf("%d revisit records were left out; merge them again with the file that has their originals", in.orphans))
 	}
 	err = m.Finish(ctx)
-	return Summary{m.Tally, m.Damage, warnings}, err
+	return Summary{m.Tally, in.private, m.Damage, warnings}, err
 }
 
 func addIndex(ctx context.Context, m *storage.Merger, store *storage.Store, dir string) error {

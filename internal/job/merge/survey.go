@@ -19,12 +19,15 @@ import (
 
 // An answer is an HTTP response or revisit in another tool's file.
 type answer struct {
-	id   string
-	url  link.URL
-	date time.Time
+	id string
+	// keptAs is its ID in the store: the same, unless an earlier merge took it as private and this one does not.
+	keptAs string
+	url    link.URL
+	date   time.Time
 	place
 	// original names, for a revisit, the answer with its payload: by ID, by URL and date, and by digest.
 	original []string
+	// private says that the record itself shows a secret: a password, or the mark of a store.
 	private  bool
 	excluded bool
 }
@@ -49,8 +52,20 @@ func (p place) open() (*warc.Record, *os.File, error) {
 
 // A request is what is known of how an answer was asked for.
 type request struct {
-	method string
+	method   string // empty if the request cannot be read
+	signedIn bool
 	place
+}
+
+var credentialHeader = regexp.MustCompile(`(?i)^(authorization|cookie)$|token|secret|(api|auth|access)-?key`)
+
+func hasCredentials(header http.Header) bool {
+	for name := range header {
+		if credentialHeader.MatchString(name) && header.Get(name) != "" {
+			return true
+		}
+	}
+	return false
 }
 
 var uuidURN = regexp.MustCompile(`^<urn:uuid:[0-9a-fA-F-]{36}>$`)
@@ -109,14 +124,14 @@ func (in *importer) note(path string, records *warc.Reader, record *warc.Record)
 	at, id := place{path, record.Offset, end}, recordID(record.ID)
 	if record.Type == warc.Request {
 		// A request that cannot be read may have had credentials too.
-		if sent == nil || sent.Header.Get("Authorization")+sent.Header.Get("Cookie") != "" {
-			in.signedIn[ref.URL] = true
-		}
+		asked := request{place: at, signedIn: sent == nil || hasCredentials(sent.Header)}
 		if sent != nil {
-			// Either record may name the other.
-			in.requests[id], in.requests[recordID(record.ConcurrentTo)] = request{sent.Method, at}, request{sent.Method, at}
-			delete(in.requests, "")
+			asked.method = sent.Method
 		}
+		in.signedIn[ref.URL] = in.signedIn[ref.URL] || asked.signedIn
+		// Either record may name the other.
+		in.requests[id], in.requests[recordID(record.ConcurrentTo)] = asked, asked
+		delete(in.requests, "")
 		return nil
 	}
 	// A revisit may have no block, and then the original's head stands.
@@ -124,7 +139,7 @@ func (in *importer) note(path string, records *warc.Reader, record *warc.Record)
 	if status < 200 && !bare || status == http.StatusNotModified || in.byName[id] != nil {
 		return nil
 	}
-	a := &answer{id: id, url: ref.URL, date: record.Date, place: at, private: ref.User != nil || storage.IsPrivate(&record.Header),
+	a := &answer{id: id, keptAs: id, url: ref.URL, date: record.Date, place: at, private: ref.User != nil || storage.IsPrivate(&record.Header),
 		excluded: in.merger.Excludes(ref.URL, header.Get("Location"))}
 	if record.Type == warc.Revisit {
 		a.original = []string{recordID(record.RefersTo), urlAndDate(record.RefersToURI, record.RefersToDate), strings.ToLower(record.PayloadDigest)}

@@ -24,6 +24,13 @@ func Drifted(first, now Article) bool {
 	return len(is) >= minRuns && kept(was, is) < minKept
 }
 
+// Retains reports whether now still has most of the main text of first. Unlike
+// [Drifted], it does not give a page with little to say the benefit of the doubt.
+func Retains(first, now Article) bool {
+	was := runs(first.Text)
+	return len(was) < minRuns || kept(was, runs(now.Text+"\n"+now.page)) >= minKept
+}
+
 // kept returns the share of a's runs that are also in b.
 func kept(a, b []uint64) float64 {
 	n := 0

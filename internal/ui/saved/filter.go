@@ -1,10 +1,12 @@
 package saved
 
 import (
+	"context"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/holdfast/holdfast/internal/storage/recorded"
 	"github.com/holdfast/holdfast/link"
 )
 
@@ -15,8 +17,27 @@ type Filter struct {
 	// Hosts are pace keys. Each stands for the hosts below it too.
 	Hosts    []string
 	Verdicts []link.Verdict
-	// IncludePrivate admits what was fetched with credentials.
+	// IncludePrivate admits what was reached through a secret.
 	IncludePrivate bool
+}
+
+// Publishable returns the pages that an export may hold, and the rule that they
+// were picked by. That is nil if the filter includes what is private.
+func (f Filter) Publishable(ctx context.Context, pages Pages) (Pages, *recorded.Privacy, error) {
+	if f.IncludePrivate {
+		return pages, nil, nil
+	}
+	privacy, err := recorded.Survey(ctx, pages.Store)
+	pages.Store = pages.Store.Filtered(privacy)
+	return pages, privacy, err
+}
+
+// Last returns the last moment of the filter's range, or zero if it has no end.
+func (f Filter) Last() time.Time {
+	if f.Until.IsZero() {
+		return time.Time{}
+	}
+	return f.Until.Add(-time.Nanosecond)
 }
 
 // Time reports whether t is in the filter's range.

@@ -14,6 +14,7 @@ import (
 	"github.com/holdfast/holdfast/internal/page/article"
 	"github.com/holdfast/holdfast/internal/page/document"
 	"github.com/holdfast/holdfast/internal/storage"
+	"github.com/holdfast/holdfast/internal/storage/recorded"
 	"github.com/holdfast/holdfast/link"
 	"github.com/holdfast/holdfast/sources"
 	"github.com/holdfast/holdfast/sources/hackernews"
@@ -27,6 +28,14 @@ type Pages struct {
 	Store *storage.Reader
 	// Sources know the other spellings of a URL.
 	Sources sources.Registry
+	// Latest takes the newest capture for a link's copy, even if that has drifted.
+	Latest bool
+}
+
+// WithLatest returns the same pages with Latest set.
+func (p Pages) WithLatest() Pages {
+	p.Latest = true
+	return p
 }
 
 // Key returns the URL under which a cited one's captures are.
@@ -43,7 +52,7 @@ func (p Pages) Key(cited string) (link.URL, error) {
 	return ref.URL, nil
 }
 
-// Find returns the newest good capture, up to the time at unless that is zero.
+// Find returns a link's copy or, unless at is zero, its newest good capture up to then.
 // For a link that a source answered it is the API's document, which is
 // a [storage.Bad] capture if the only one there is may lack parts.
 func (p Pages) Find(cited string, at time.Time) (storage.Copy, error) {
@@ -52,10 +61,23 @@ func (p Pages) Find(cited string, at time.Time) (storage.Copy, error) {
 		return storage.Copy{}, err
 	}
 	newest, found, err := p.newest(u, at)
-	if err == nil && !found {
-		err = p.absence(u, at)
+	switch {
+	case err != nil:
+		return newest, err
+	case !found:
+		return newest, p.absence(u, at)
+	case at.IsZero():
+		return p.Cited(newest)
 	}
-	return newest, err
+	return newest, nil
+}
+
+// Cited returns the copy of a link whose newest capture is given: the newest that has not drifted.
+func (p Pages) Cited(newest storage.Copy) (storage.Copy, error) {
+	if p.Latest {
+		return newest, nil
+	}
+	return recorded.Cited(p.Store, newest)
 }
 
 // newest makes do with a source's document that may lack parts, if there is no good capture.

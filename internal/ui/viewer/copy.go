@@ -36,6 +36,8 @@ type copyPage struct {
 	Form  reading.Form
 	// Older and Newer are the times of the captures beside this one, or zero.
 	Older, Newer time.Time
+	// Latest is the time of the newest capture, if this is the link's copy and that one differs.
+	Latest time.Time
 
 	View *reading.View
 	// Media is the type of a file.
@@ -80,6 +82,9 @@ func (v *Viewer) showCopy(w http.ResponseWriter, r *http.Request, route string) 
 			return err
 		}
 		page.Older, page.Newer = older.At, newer.At
+		if page.Latest, err = v.passedOver(c); err != nil {
+			return err
+		}
 
 		switch {
 		case page.Form == reading.File:
@@ -98,6 +103,19 @@ func (v *Viewer) showCopy(w http.ResponseWriter, r *http.Request, route string) 
 		page.View.Title = page.Title
 		return show(w, http.StatusOK, "read", page)
 	})
+}
+
+// passedOver returns the time of the newest capture, if c is the link's copy in its place.
+func (v *Viewer) passedOver(c storage.Copy) (time.Time, error) {
+	newest, _, err := v.pages.Store.Newest(c.URL, c.Standing, time.Time{})
+	if err != nil || !newest.At.After(c.At) {
+		return time.Time{}, err
+	}
+	cited, err := v.pages.Cited(newest)
+	if err != nil || !cited.At.Equal(c.At) {
+		return time.Time{}, err
+	}
+	return newest.At, nil
 }
 
 // Kind is the first part of the file's type, as in "image".

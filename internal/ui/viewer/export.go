@@ -34,7 +34,9 @@ const (
 
 // An export is a static site on its way to a folder.
 type export struct {
+	// Pages has only what may be published.
 	saved.Pages
+	site   Site
 	filter saved.Filter
 	folder *folder
 	pages  []*exported
@@ -46,14 +48,23 @@ type exported struct {
 	storage.Copy
 	Link        link.URL
 	Path, Title string
+	// Drifted says that a later capture differs.
+	Drifted bool
 }
 
-// ExportSite writes the reader view of each link's newest copy that the filter admits, with
+// A Site counts the pages of a static site, those of them whose later captures
+// differ, and the links that were left out as private.
+type Site struct{ Pages, Drifted, Private int }
+
+// ExportSite writes the reader view of each link's copy that the filter admits, with
 // its images, an index, and a map of URLs to copies. It removes what an earlier export wrote
 // and this one did not, and neither replaces nor removes any other file.
-func ExportSite(ctx context.Context, dir string, pages saved.Pages, filter saved.Filter) (int, error) {
-	e := &export{Pages: pages, filter: filter, paths: map[link.URL]string{}}
-	err := e.choose(ctx)
+func ExportSite(ctx context.Context, dir string, pages saved.Pages, filter saved.Filter) (Site, error) {
+	public, _, err := filter.Publishable(ctx, pages)
+	e := &export{Pages: public, filter: filter, paths: map[link.URL]string{}}
+	if err == nil {
+		err = e.choose(ctx, pages)
+	}
 	if err == nil {
 		e.folder, err = openFolder(dir)
 	}
@@ -62,50 +73,71 @@ func ExportSite(ctx context.Context, dir string, pages saved.Pages, filter saved
 		err = e.write(ctx)
 	}
 	if err != nil {
-		return 0, fmt.Errorf("export to %s: %w", dir, err)
+		return Site{}, fmt.Errorf("export to %s: %w", dir, err)
 	}
-	return len(e.pages), nil
+	return e.site, nil
 }
 
-func (e *export) choose(ctx context.Context) error {
-	for l, err := range e.Store.Links() {
+func (e *export) choose(ctx context.Context, all saved.Pages) error {
+	for l, err := range all.Store.Links() {
 		if err := cmp.Or(err, ctx.Err()); err != nil {
 			return err
 		}
-		if !e.filter.Host(l.URL) || !e.filter.Verdict(l.Last.Verdict) {
+		if !e.filter.Host(l.URL) {
 			continue
 		}
-		found, ok, err := e.copyOf(l.URL)
+		public, err := e.Store.Link(l.URL)
 		if err != nil {
 			return err
 		}
-		if ok {
-			page := &exported{Copy: found, Link: l.URL, Path: pagePath(l.URL)}
-			e.pages, e.paths[l.URL] = append(e.pages, page), page.Path
-			e.paths[found.Record.URL] = cmp.Or(e.paths[found.Record.URL], page.Path)
+		if !e.filter.Verdict(cmp.Or(public.Last.Verdict, l.Last.Verdict)) {
+			continue
+		}
+		err = storage.ErrNoCapture
+		if len(public.History) > 0 {
+			err = e.add(l.URL)
+		}
+		if errors.Is(err, storage.ErrNoCapture) {
+			_, err = all.WithLatest().FindPage(string(l.URL), e.filter.Last())
+			if err == nil {
+				e.site.Private++
+			}
+		}
+		if err := storeFault(err); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-// copyOf reads the copy through, so that no page comes to link to one that proves damaged.
-func (e *export) copyOf(u link.URL) (found storage.Copy, ok bool, err error) {
-	var until time.Time
-	if !e.filter.Until.IsZero() {
-		until = e.filter.Until.Add(-time.Nanosecond)
-	}
-	err = whileDamaged(func() (err error) {
-		if found, err = e.FindPage(string(u), until); err != nil || !e.filter.Time(found.At) || !e.admits(found) {
+// add reads a link's copy through, so that no page comes to link to one that proves damaged.
+func (e *export) add(u link.URL) error {
+	return whileDamaged(func() error {
+		newest, err := e.WithLatest().FindPage(string(u), e.filter.Last())
+		if err != nil {
+			return err
+		}
+		found, err := e.Cited(newest)
+		if err != nil || !e.filter.Time(found.At) {
 			return err
 		}
 		form, err := reading.FormOf(e.Store, found.Record)
-		if err == nil && form != reading.File {
-			_, err = e.Store.Content(found.Record, document.MaxSize)
-			ok = err == nil
+		if err != nil || form == reading.File {
+			return err
 		}
-		return err
+		if _, err := e.Store.Content(found.Record, document.MaxSize); err != nil {
+			return err
+		}
+		page := &exported{Copy: found, Link: u, Path: pagePath(u), Drifted: found.At.Before(newest.At)}
+		e.pages = append(e.pages, page)
+		e.paths[u] = page.Path
+		e.paths[found.Record.URL] = cmp.Or(e.paths[found.Record.URL], page.Path)
+		e.site.Pages++
+		if page.Drifted {
+			e.site.Drifted++
+		}
+		return nil
 	})
-	return found, ok, storeFault(err)
 }
 
 // storeFault returns err if the store could not be read, and nil if one capture is missing or unreadable.
@@ -116,8 +148,6 @@ func storeFault(err error) error {
 	}
 	return nil
 }
-
-func (e *export) admits(c storage.Copy) bool { return e.filter.IncludePrivate || !c.Record.Private }
 
 var notInName = regexp.MustCompile(`[^a-z0-9]+`)
 
@@ -187,7 +217,7 @@ func (e *export) writePage(page *exported) error {
 // A file's name comes from its bytes, so that the blog never serves a stranger's markup.
 func (e *export) writeImage(u link.URL, at time.Time) (string, error) {
 	found, err := reading.Nearest(e.Pages, u, at)
-	if err != nil || !e.admits(found) {
+	if err != nil {
 		return "", storeFault(err)
 	}
 	image, err := e.Store.Content(found.Record, maxExportedImage+1)

@@ -19,7 +19,7 @@ import (
 // exportTo returns the map of copies, and the content of every file in the folder.
 func exportTo(t *testing.T, dir string, pages saved.Pages, filter saved.Filter) (copies, files map[string]string) {
 	t.Helper()
-	n, err := ExportSite(t.Context(), dir, pages, filter)
+	site, err := ExportSite(t.Context(), dir, pages, filter)
 	check(t, err)
 	files = map[string]string{}
 	check(t, fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
@@ -32,8 +32,8 @@ func exportTo(t *testing.T, dir string, pages saved.Pages, filter saved.Filter) 
 	}))
 	check(t, json.Unmarshal([]byte(files[mapFile]), &copies))
 	for u, path := range copies {
-		if files[path] == "" || !strings.Contains(files[indexFile], `href="`+path) || n != len(copies) {
-			t.Errorf("%s is at %q, which is missing, unlisted or not among the %d counted", u, path, n)
+		if files[path] == "" || !strings.Contains(files[indexFile], `href="`+path) || site.Pages != len(copies) {
+			t.Errorf("%s is at %q, which is missing, unlisted or not among the %d counted", u, path, site.Pages)
 		}
 	}
 	return copies, files

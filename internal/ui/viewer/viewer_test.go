@@ -34,7 +34,7 @@ func TestLinks(t *testing.T) {
 	for query, want := range map[string]int{
 		"verdict=dead": 9, "only=drifted": 1, "only=unsaved": 2, "only=unsaved&verdict=dead": 1, "host=www.Slowtide.example": 10,
 		"file=posts/2026/gauges.md&verdict=dead": 5, "file=none.md": 0,
-		"q=tangle+ANCHORS": 1, "q=tangle+kettles": 0, "q=kettle": 1, "q=granite": 1, "q=barnacle+tidepool": 1,
+		"q=tangle+ANCHORS": 1, "q=tangle+kettles": 0, "q=kettle": 0, "q=granite": 1, "q=barnacle+tidepool": 1,
 		"q=harbour.exa": 1, "q=" + url.QueryEscape(neverSaved+"#map"): 1,
 		"q=" + url.QueryEscape(`+granite -snaps "stipe"`): 1, "q=" + url.QueryEscape(`words:granite~2 OR /.*/`): 0, "q=%2A": 0,
 	} {

@@ -187,7 +187,8 @@ func (w *watcher) followCatalogue(ctx context.Context) {
 		var versions []search.Version
 		for _, e := range c.Entries {
 			if !e.Copy.At.IsZero() {
-				versions = append(versions, search.Version{URL: e.URL, Digest: e.Copy.Digest})
+				// What is indexed is the link's copy, which an acceptance changes too.
+				versions = append(versions, search.Version{URL: e.URL, Digest: fmt.Sprint(e.Copy.Digest, e.Accepted.Unix())})
 			}
 		}
 		retry = nil

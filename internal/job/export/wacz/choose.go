@@ -12,14 +12,18 @@ import (
 
 	"github.com/holdfast/holdfast/cache/warc"
 	"github.com/holdfast/holdfast/internal/storage"
+	"github.com/holdfast/holdfast/internal/storage/recorded"
 	"github.com/holdfast/holdfast/internal/ui/saved"
 	"github.com/holdfast/holdfast/link"
 )
 
 // A choice is what goes into one file.
 type choice struct {
-	store  *storage.Reader
-	filter saved.Filter
+	// saved and its store have only the captures that may be published. privacy is nil if that is all.
+	saved   saved.Pages
+	store   *storage.Reader
+	privacy *recorded.Privacy
+	filter  saved.Filter
 
 	// By record ID.
 	records          map[string]pick
@@ -32,7 +36,10 @@ type choice struct {
 	goodVersions     map[version]bool
 	// redirects has the records of each URL that has ever led elsewhere, oldest first.
 	redirects map[link.URL][]dated
-	pages     []page
+	// origins has those of the records that captures have brought in.
+	origins map[string]bool
+	pages   []page
+	drifted int
 }
 
 type version struct {
@@ -51,8 +58,12 @@ type pick struct {
 	asResponse bool
 }
 
-func choose(ctx context.Context, store *storage.Reader, filter saved.Filter) (*choice, error) {
-	c := &choice{store: store, filter: filter, records: map[string]pick{},
+func choose(ctx context.Context, pages saved.Pages, filter saved.Filter) (*choice, error) {
+	pages, privacy, err := filter.Publishable(ctx, pages)
+	if err != nil {
+		return nil, err
+	}
+	c := &choice{saved: pages, store: pages.Store, privacy: privacy, filter: filter, records: map[string]pick{}, origins: map[string]bool{},
 		private: map[string]bool{}, damaged: map[string]bool{}, good: map[string]bool{}, read: map[string]bool{},
 		hasGood: map[string]bool{}, hasPage: map[string]bool{}, goodVersions: map[version]bool{}, redirects: map[link.URL][]dated{}}
 	// A run may be writing. What it adds after the survey is left for the next export.
@@ -98,7 +109,7 @@ func (c *choice) surveyRedirects(ctx context.Context) error {
 		if err := cmp.Or(err, ctx.Err()); err != nil {
 			return err
 		}
-		if records, ok := c.redirects[record.URL]; ok && !c.good[record.ID] {
+		if records, ok := c.redirects[record.URL]; ok && !c.good[record.ID] && (c.privacy == nil || !record.Private) {
 			c.redirects[record.URL] = append(records, dated{record.ID, record.Date})
 		}
 	}
@@ -118,10 +129,12 @@ func (c *choice) unfiltered() bool {
 func (c *choice) takeCaptures(ctx context.Context) error {
 	var known storage.Link
 	var listed string // the last version of known that is in the list of pages
+	var citedAt time.Time
 	for capture, err := range c.store.Captures("") {
-		if err = cmp.Or(err, ctx.Err()); err == nil && capture.URL != known.URL {
+		err = cmp.Or(err, ctx.Err())
+		if err == nil && capture.URL != known.URL {
 			known, err = c.store.Link(capture.URL)
-			listed = ""
+			listed, citedAt = "", time.Time{}
 		}
 		if err != nil {
 			return err
@@ -140,14 +153,35 @@ func (c *choice) takeCaptures(ctx context.Context) error {
 		}
 		// Only what was cited or crawled has a verdict of its own; assets have none.
 		isPage := capture.Standing != storage.Bad && known.Last.Verdict != ""
-		if isPage && reached != "" && record.Digest != listed && c.replays(record) {
+		if !isPage || reached == "" || record.Digest == listed || !c.replays(record) {
+			continue
+		}
+		if capture.Standing == storage.Good && citedAt.IsZero() {
+			citedAt, err = c.timeOfCopy(capture.URL)
+		}
+		hasDrifted := capture.Standing == storage.Good && capture.At.After(citedAt)
+		if err == nil && !hasDrifted {
 			listed = record.Digest
-			if err := c.list(reached, record); err != nil {
-				return err
-			}
+			err = c.list(reached, record)
+		}
+		if err != nil {
+			return err
 		}
 	}
 	return nil
+}
+
+// timeOfCopy returns the time of a link's copy, after which no version is listed as a page.
+func (c *choice) timeOfCopy(u link.URL) (time.Time, error) {
+	newest, found, err := c.store.Newest(u, storage.Good, c.filter.Last())
+	if !found {
+		return time.Time{}, err
+	}
+	cited, err := c.saved.Cited(newest)
+	if cited.At.Before(newest.At) {
+		c.drifted++
+	}
+	return cited.At, err
 }
 
 // takeOthers takes the records that no good capture accounts for, such as robots.txt, API answers and 304s.
@@ -159,11 +193,22 @@ func (c *choice) takeOthers(ctx context.Context) error {
 		if err := cmp.Or(err, ctx.Err()); err != nil {
 			return err
 		}
-		if c.filter.Time(record.Date) && c.filter.Host(record.URL) && !c.good[record.ID] &&
-			(record.Status == http.StatusNotModified || !c.hasGood[replayKey(record.URL)]) {
-			if _, _, err := c.take(record.ID); err != nil {
-				return err
-			}
+		private, err := c.isPrivate(record)
+		if err != nil {
+			return err
+		}
+		// Even a public robots.txt would tell where a private page keeps its assets.
+		isStray := record.URL.RequestURI() == "/robots.txt" && !c.origins[record.URL.Origin()]
+		displaces := record.Status != http.StatusNotModified && c.hasGood[replayKey(record.URL)]
+		switch {
+		case !c.filter.Time(record.Date) || !c.filter.Host(record.URL):
+		case private:
+			c.private[record.ID] = true
+		case !c.good[record.ID] && !isStray && !displaces:
+			_, _, err = c.take(record.ID)
+		}
+		if err != nil {
+			return err
 		}
 	}
 	return nil
@@ -180,11 +225,15 @@ func (c *choice) takeOriginals(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
+		private, err := c.isPrivate(original)
+		if err != nil {
+			return err
+		}
 		_, taken := c.records[original.ID]
 		harmless := taken || !c.hasGood[replayKey(original.URL)] || original.Status == record.Status && c.goodVersions[version{original.URL, original.Digest}]
 		switch {
 		case record.Type != warc.Revisit:
-		case original.ID == record.RefersTo && harmless:
+		case original.ID == record.RefersTo && harmless && !private:
 			c.records[original.ID] = pick{dated: dated{original.ID, original.Date}}
 		case record.Status == http.StatusNotModified:
 			delete(c.records, p.id)
@@ -197,20 +246,32 @@ func (c *choice) takeOriginals(ctx context.Context) error {
 
 // take adds a record, unless it is private or damaged.
 func (c *choice) take(id string) (record storage.Record, taken bool, err error) {
-	var original storage.Record
-	if record, err = c.store.Record(id); err == nil {
-		original, err = c.store.Original(record)
+	record, err = c.store.Record(id)
+	if err == nil {
+		_, err = c.store.Original(record)
 	}
-	switch {
-	case errors.Is(err, storage.ErrDamaged):
-		c.damaged[id], err = true, nil
-	case err != nil:
-	case (record.Private || original.Private) && !c.filter.IncludePrivate:
+	if errors.Is(err, storage.ErrDamaged) {
+		c.damaged[id] = true
+		return record, false, nil
+	}
+	if err != nil {
+		return record, false, err
+	}
+	private, err := c.isPrivate(record)
+	if private || err != nil {
 		c.private[id] = true
-	default:
-		c.records[id], taken = pick{dated: dated{id, record.Date}}, true
+		return record, false, err
 	}
-	return record, taken, err
+	c.records[id] = pick{dated: dated{id, record.Date}}
+	c.origins[record.URL.Origin()] = true
+	return record, true, nil
+}
+
+func (c *choice) isPrivate(record storage.Record) (bool, error) {
+	if c.privacy == nil {
+		return false, nil
+	}
+	return c.privacy.Record(record)
 }
 
 // replays reports whether a record belongs in the index. A replay tool would

@@ -3,19 +3,15 @@ package wacz
 import (
 	"cmp"
 	"errors"
-	"io"
 	"slices"
 	"time"
 
 	"github.com/holdfast/holdfast/cache/warc"
 	"github.com/holdfast/holdfast/internal/page/document"
-	"github.com/holdfast/holdfast/internal/page/judge"
 	"github.com/holdfast/holdfast/internal/storage"
+	"github.com/holdfast/holdfast/internal/storage/recorded"
 	"github.com/holdfast/holdfast/link"
 )
-
-// headSize is how much of a page is read for its title or its refresh.
-const headSize = 256 << 10
 
 // A page is a line of pages.jsonl.
 type page struct {
@@ -25,28 +21,12 @@ type page struct {
 }
 
 func (c *choice) list(u link.URL, record storage.Record) error {
-	answer, err := c.open(record, headSize, document.Summary)
-	c.pages = append(c.pages, page{u, record.Date, answer.Page.Title})
-	return err
-}
-
-// open reads up to limit bytes of a record, if it is of a kind that has any of the parts.
-func (c *choice) open(record storage.Record, limit int64, parts document.Part) (judge.Answer, error) {
-	answer := judge.Answer{URL: record.URL, Status: record.Status, Page: new(document.Page)}
-	body, err := c.store.Open(record)
+	answer, err := recorded.Read(c.store, record)
 	if err != nil {
-		return answer, err
+		return err
 	}
-	defer body.Close()
-	if answer.Header = body.Header; document.KindOf(record.ContentType, []byte("<!doctype html>")) == document.Other {
-		return answer, nil
-	}
-	// What a broken content encoding leaves is still the page.
-	if answer.Body, err = io.ReadAll(io.LimitReader(body, limit)); errors.Is(err, storage.ErrDamaged) {
-		return answer, err
-	}
-	answer.Page = document.Read(record.ContentType, answer.Body, parts)
-	return answer, nil
+	c.pages = append(c.pages, page{u, record.Date, answer.Page.Title})
+	return nil
 }
 
 // takeCapture takes a capture's record with its redirects and assets. It returns
@@ -57,7 +37,8 @@ func (c *choice) takeCapture(capture storage.Capture) (_ storage.Record, from li
 		return record, "", err
 	}
 	led, err := c.takeRedirects(capture, record)
-	if from = record.URL; led {
+	from = record.URL
+	if led {
 		from = capture.URL
 	}
 	if err == nil && !c.unfiltered() && !c.read[record.ID] {
@@ -69,37 +50,35 @@ func (c *choice) takeCapture(capture storage.Capture) (_ storage.Record, from li
 
 // takeRedirects follows the stored redirects from a capture's URL, and reports whether they led to its record.
 func (c *choice) takeRedirects(capture storage.Capture, end storage.Record) (led bool, _ error) {
-	seen := map[link.URL]bool{}
-	for u := capture.URL; u != end.URL; {
+	next := func(u link.URL, _ []storage.Record) (storage.Record, bool, error) {
+		led = u == end.URL
 		records := c.redirects[u]
-		if len(records) == 0 || seen[u] {
-			return false, nil
+		if led || len(records) == 0 {
+			return storage.Record{}, false, nil
 		}
-		seen[u] = true
 		// A page's capture is dated before its requests, and a document's when its API was asked.
 		i, _ := slices.BinarySearchFunc(records, dated{date: capture.At}, byDate)
 		if i == len(records) || i > 0 && end.Type == warc.Resource && isNearer(records[i-1].date, records[i].date, capture.At) {
 			i--
 		}
-		hop, err := c.store.Record(records[i].id)
-		var answer judge.Answer
-		if err == nil {
-			answer, err = c.open(hop, headSize, document.Summary)
-		}
-		if err != nil && !errors.Is(err, storage.ErrDamaged) {
-			return false, err
-		}
-		next, redirects := judge.Redirect(&answer)
-		if err == nil && !redirects {
-			return false, nil
-		}
-		if _, taken, err := c.take(records[i].id); !taken {
-			return false, err
-		}
-		target, _ := u.Resolve(next.To)
-		u = target.URL
+		record, err := c.store.Record(records[i].id)
+		return record, err == nil, err
 	}
-	return true, nil
+	var chain recorded.Chain
+	start, found, err := next(capture.URL, nil)
+	if found {
+		chain, err = recorded.Follow(c.store, start, next)
+	}
+	if err != nil && !errors.Is(err, storage.ErrDamaged) {
+		return false, err
+	}
+	for _, hop := range chain.Hops {
+		_, taken, err := c.take(hop.ID)
+		if !taken {
+			return false, err
+		}
+	}
+	return led, nil
 }
 
 func isNearer(a, b, to time.Time) bool { return a.Sub(to).Abs() < b.Sub(to).Abs() }
@@ -107,13 +86,11 @@ func isNearer(a, b, to time.Time) bool { return a.Sub(to).Abs() < b.Sub(to).Abs(
 func (c *choice) takeAssets(capture storage.Capture, record storage.Record) error {
 	standing, urls := storage.Beside, []link.URL{cmp.Or(capture.FinalURL, capture.URL)}
 	if record.Type != warc.Resource {
-		answer, err := c.open(record, document.MaxSize, document.Assets)
+		page, err := recorded.Parse(c.store, record, document.Assets)
 		if err != nil {
 			return err
 		}
-		if standing, urls = storage.Good, answer.Page.Resolve(record.URL, answer.Page.Assets); answer.Page.Kind == document.HTML {
-			urls = append(urls, link.URL(record.URL.Origin()+"/favicon.ico"))
-		}
+		standing, urls = storage.Good, recorded.Assets(page, record.URL)
 	}
 	for _, u := range urls {
 		// The copy nearest in time is the one that a replay of the whole store would use.
@@ -122,7 +99,8 @@ func (c *choice) takeAssets(capture storage.Capture, record storage.Record) erro
 		if foundLater && (!found || isNearer(later.At, asset.At, capture.At)) {
 			asset, found = later, true
 		}
-		if err = cmp.Or(err, laterErr); err == nil && found {
+		err = cmp.Or(err, laterErr)
+		if err == nil && found {
 			_, _, err = c.takeCapture(asset.Capture)
 		}
 		if err != nil {

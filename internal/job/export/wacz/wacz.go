@@ -37,13 +37,15 @@ type Summary struct {
 	Pages, Records int
 	// Private and Damaged count the records that were left out for being so.
 	Private, Damaged int
+	// Drifted counts the links whose later versions are not in the list of pages, since they differ from the cited one.
+	Drifted int
 }
 
 // Write writes the captures that filter picks to w, with their redirects and
 // assets. Bodies are streamed; memory grows by one or two kilobytes for each record.
 // Damage that the store did not know of ends it with [storage.ErrDamaged].
 func Write(ctx context.Context, w io.Writer, pages saved.Pages, filter saved.Filter, software string) (Summary, error) {
-	chosen, err := choose(ctx, pages.Store, filter)
+	chosen, err := choose(ctx, pages, filter)
 	if err != nil {
 		return Summary{}, err
 	}
@@ -62,7 +64,7 @@ func Write(ctx context.Context, w io.Writer, pages saved.Pages, filter saved.Fil
 	if err == nil {
 		err = out.Flush()
 	}
-	return Summary{len(chosen.pages), len(chosen.records), len(chosen.private), len(chosen.damaged)}, err
+	return Summary{len(chosen.pages), len(chosen.records), len(chosen.private), len(chosen.damaged), chosen.drifted}, err
 }
 
 type packer struct {
@@ -124,7 +126,8 @@ func (p *packer) addArchive(ctx context.Context, chosen *choice) (index []string
 				line.MIME = "warc/revisit"
 			}
 			line.Filename, line.Offset = name, m.size
-			if line.Length, err = write(ctx, m, record); err != nil {
+			line.Length, err = write(ctx, m, record)
+			if err != nil {
 				return err
 			}
 			if chosen.replays(record) {

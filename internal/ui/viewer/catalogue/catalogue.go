@@ -26,6 +26,7 @@ type Entry struct {
 	Was            link.Verdict
 	Since, Checked time.Time
 	Drifted        bool
+	Accepted       time.Time
 	Cited          []link.Citation
 	Copy           Copy
 
@@ -98,7 +99,7 @@ func Load(ctx context.Context, store *storage.Reader) (*Catalogue, error) {
 }
 
 func newEntry(l storage.Link) Entry {
-	e := Entry{URL: l.URL, Verdict: l.Last.Verdict, Reason: l.Last.Reason, Since: l.Last.At, Checked: l.Last.At,
+	e := Entry{URL: l.URL, Verdict: l.Last.Verdict, Reason: l.Last.Reason, Since: l.Last.At, Checked: l.Last.At, Accepted: l.Accepted,
 		Drifted: l.Last.Drifted && l.Last.Verdict.Works(), folded: fold(string(l.URL))}
 	for _, change := range slices.Backward(l.History) {
 		if change.Verdict != e.Verdict {
@@ -149,7 +150,7 @@ func (c *Catalogue) WithCopies(ctx context.Context, pages saved.Pages, earlier *
 func newestCopy(pages saved.Pages, u link.URL) (Copy, error) {
 	newest, found, err := pages.Store.Newest(u, storage.Good, time.Time{})
 	if found && newest.Record.Type == warc.Resource {
-		newest, err = reading.Nearest(pages, u, time.Time{})
+		newest, err = reading.Nearest(pages.WithLatest(), u, time.Time{})
 	}
 	if errors.Is(err, storage.ErrNoCapture) {
 		return Copy{}, nil

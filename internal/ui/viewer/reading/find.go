@@ -10,7 +10,7 @@ import (
 	"github.com/holdfast/holdfast/link"
 )
 
-// Nearest returns the sound copy of u that was made nearest to at, or the newest if at is
+// Nearest returns the sound copy of u that was made nearest to at, or the link's copy if at is
 // zero. It prefers the page that was kept beside an API's document. Without one, the error
 // is [storage.ErrNoCapture].
 func Nearest(pages saved.Pages, u link.URL, at time.Time) (storage.Copy, error) {
@@ -19,6 +19,9 @@ func Nearest(pages saved.Pages, u link.URL, at time.Time) (storage.Copy, error) 
 		return storage.Copy{}, err
 	}
 	best, found, err := nearest(pages.Store, key, storage.Good, at)
+	if found && at.IsZero() {
+		best, err = pages.Cited(best)
+	}
 	if err != nil || found && best.Record.Type != warc.Resource {
 		return best, err
 	}
