@@ -84,7 +84,7 @@ func runCat(a *app, o *catOptions, pages saved.Pages, cited string) error {
 		_, err = io.Copy(a.stdout, body)
 		return err
 	}
-	if _, err = io.Copy(a.stdout, io.LimitReader(body, o.maxSize)); err != nil {
+	if _, err := io.Copy(a.stdout, io.LimitReader(body, o.maxSize)); err != nil {
 		return err
 	}
 	more, err := io.CopyN(io.Discard, body, 1)

@@ -52,7 +52,8 @@ func cell[Row any](row *Row, columns []column, i int) any {
 	if columns[i].optional && value.IsZero() {
 		return nil
 	}
-	if value = reflect.Indirect(value); value.Kind() == reflect.String {
+	value = reflect.Indirect(value)
+	if value.Kind() == reflect.String {
 		return validText(value.String())
 	}
 	if t, ok := value.Interface().(time.Time); ok {

@@ -56,7 +56,7 @@ func (s *Sources) addFile(path string, info os.FileInfo) error {
 	}
 	defer f.Close()
 	records := warc.NewReader(f, 0, info.Size())
-	if _, err = records.Next(); err != nil {
+	if _, err := records.Next(); err != nil {
 		return fmt.Errorf("%s is not a WARC file: %w", path, err)
 	}
 	if storage.IsStoreFile(f, info.Size()) {

@@ -64,7 +64,8 @@ func (p Pages) History(cited string) ([]Event, error) {
 		}
 		c := &Captured{Standing: capture.Standing, Digest: record.Digest, File: record.File, Offset: record.Offset, Cut: record.Truncated, Damaged: damaged}
 		if previous, seen := digests[c.Standing]; c.Standing != storage.Bad && !damaged {
-			switch digests[c.Standing] = c.Digest; {
+			digests[c.Standing] = c.Digest
+			switch {
 			case !seen:
 				c.Change = link.New
 			case previous == c.Digest:

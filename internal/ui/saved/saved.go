@@ -114,7 +114,8 @@ func (p Pages) absence(u link.URL, at time.Time) error {
 	captures, _ := p.Store.CapturesOf(u)
 	known, _ := p.Store.Link(u)
 	if i := slices.IndexFunc(captures, func(c storage.Capture) bool { return c.Standing == storage.Good }); i >= 0 {
-		if why = "its captures are damaged"; !at.IsZero() && captures[i].At.After(at) {
+		why = "its captures are damaged"
+		if !at.IsZero() && captures[i].At.After(at) {
 			why = "the first is of " + captures[i].At.Format(time.RFC3339)
 		}
 	} else if last := known.Last; last.Verdict != "" && !last.Verdict.Works() {
@@ -197,7 +198,8 @@ func (p Pages) Before(c storage.Copy) (storage.Copy, bool, error) {
 	text, err := p.Render(c.Record, Text)
 	for digest := c.Record.Digest; err == nil; {
 		var found bool
-		if c, found, err = p.Store.Newest(c.URL, c.Standing, c.At.Add(-time.Nanosecond)); !found {
+		c, found, err = p.Store.Newest(c.URL, c.Standing, c.At.Add(-time.Nanosecond))
+		if !found {
 			break
 		}
 		if c.Record.Digest != digest {

@@ -73,7 +73,8 @@ func (v *Viewer) showCopy(w http.ResponseWriter, r *http.Request, route string) 
 	}
 	return v.withCopy(u, at, func(c storage.Copy) (err error) {
 		page := copyPage{URL: u, Route: route, Title: shortURL(u), Copy: c, Media: mediaType(c.Record)}
-		if page.Form, err = reading.FormOf(v.pages.Store, c.Record); err != nil {
+		page.Form, err = reading.FormOf(v.pages.Store, c.Record)
+		if err != nil {
 			return err
 		}
 		older, _, olderErr := v.pages.Store.Newest(c.URL, c.Standing, c.At.Add(-time.Nanosecond))
@@ -82,7 +83,8 @@ func (v *Viewer) showCopy(w http.ResponseWriter, r *http.Request, route string) 
 			return err
 		}
 		page.Older, page.Newer = older.At, newer.At
-		if page.Latest, err = v.passedOver(c); err != nil {
+		page.Latest, err = v.passedOver(c)
+		if err != nil {
 			return err
 		}
 
@@ -96,7 +98,8 @@ func (v *Viewer) showCopy(w http.ResponseWriter, r *http.Request, route string) 
 			}
 			return show(w, http.StatusOK, "replay", page)
 		}
-		if page.View, err = reading.Load(v.pages, c.Record, addresses(route, c.At)); err != nil {
+		page.View, err = reading.Load(v.pages, c.Record, addresses(route, c.At))
+		if err != nil {
 			return err
 		}
 		page.Title = cmp.Or(page.View.Title, page.Title)
@@ -171,7 +174,8 @@ func (v *Viewer) sendSaved(w http.ResponseWriter, r *http.Request, c storage.Cop
 		// one as a document, whose links would be live.
 		h.Set("Content-Type", mediaType(c.Record))
 		h.Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": fileName(c.Record.URL)}))
-		if w.Write(content); r.Method == http.MethodGet {
+		w.Write(content)
+		if r.Method == http.MethodGet {
 			if _, err := io.Copy(w, body); err != nil {
 				panic(http.ErrAbortHandler) // a download must not look whole
 			}

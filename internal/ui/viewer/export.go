@@ -166,7 +166,8 @@ func (e *export) write(ctx context.Context) error {
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	copies := map[link.URL]string{}
 	for _, page := range e.pages {
-		if copies[page.Link] = page.Path; working.Err() == nil {
+		copies[page.Link] = page.Path
+		if working.Err() == nil {
 			group.Go(func() error { return e.writePage(page) })
 		}
 	}

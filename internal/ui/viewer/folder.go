@@ -70,7 +70,8 @@ func (f *folder) claim(names ...string) (err error) {
 		}
 	}
 	if f.ledger == nil {
-		if f.ledger, err = f.root.OpenFile(ledgerFile, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o644); err != nil {
+		f.ledger, err = f.root.OpenFile(ledgerFile, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o644)
+		if err != nil {
 			return err
 		}
 	}

@@ -69,11 +69,13 @@ func (v *Viewer) link(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	var page linkPage
-	if page.Link, err = v.pages.Store.Link(u); err != nil {
+	page.Link, err = v.pages.Store.Link(u)
+	if err != nil {
 		return err
 	}
 	err = whileDamaged(func() (err error) {
-		if page.Newest, err = reading.Nearest(v.pages, u, time.Time{}); err == nil {
+		page.Newest, err = reading.Nearest(v.pages, u, time.Time{})
+		if err == nil {
 			page.Form, err = reading.FormOf(v.pages.Store, page.Newest.Record)
 		}
 		return err
@@ -176,7 +178,8 @@ func newComparison(u link.URL, history []saved.Event, to time.Time) comparison {
 	}
 	from := max(slices.IndexFunc(c.Captures, func(e saved.Event) bool { return !e.At.After(to) }), 0)
 	for _, e := range c.Captures[from:] {
-		if c.From, c.To = e.At, c.Captures[from].At; e.Capture.Digest != c.Captures[from].Capture.Digest {
+		c.From, c.To = e.At, c.Captures[from].At
+		if e.Capture.Digest != c.Captures[from].Capture.Digest {
 			break
 		}
 	}

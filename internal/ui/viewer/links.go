@@ -73,7 +73,8 @@ func (v *Viewer) links(w http.ResponseWriter, r *http.Request) error {
 	if ref, err := link.Parse(text); err == nil && len(page.Words) == 1 {
 		text, page.Words[0] = string(ref.URL), string(ref.URL)
 	}
-	if page.snapshot, err = v.snapshot(w); err != nil {
+	page.snapshot, err = v.snapshot(w)
+	if err != nil {
 		return err
 	}
 	page.Ranked = v.index.Find(text)

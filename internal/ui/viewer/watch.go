@@ -140,7 +140,8 @@ func (w *watcher) reload(ctx context.Context) error {
 	}
 	parked := slices.DeleteFunc(slices.Clone(hosts), func(h crawl.Host) bool { return h.Parked == "" })
 	slowed := slices.DeleteFunc(hosts, func(h crawl.Host) bool { return h.Parked != "" || !h.Slowed })
-	if c, err = c.WithCopies(ctx, w.pages, earlier); err != nil {
+	c, err = c.WithCopies(ctx, w.pages, earlier)
+	if err != nil {
 		return err
 	}
 	w.publish(&snapshot{Catalogue: c, Hosts: slices.Concat(parked, slowed)})

@@ -65,7 +65,8 @@ type Catalogue struct {
 func Load(ctx context.Context, store *storage.Reader) (*Catalogue, error) {
 	c := &Catalogue{places: map[link.URL]int{}}
 	for run, err := range store.Runs() {
-		if c.LastRun = run; err != nil {
+		c.LastRun = run
+		if err != nil {
 			return nil, err
 		}
 		break

@@ -34,7 +34,8 @@ func (c *Catalogue) Find(q Query) (found []*Entry, tally Tally) {
 	seen := make([]bool, len(c.Entries))
 	consider := func(i int) {
 		if e := &c.Entries[i]; !seen[i] && c.admits(q, e) {
-			if tally.add(e.Verdict, 1); q.Verdict == "" || q.Verdict == e.Verdict {
+			tally.add(e.Verdict, 1)
+			if q.Verdict == "" || q.Verdict == e.Verdict {
 				found = append(found, e)
 			}
 		}

@@ -51,7 +51,8 @@ func (h history) add(changes []storage.Change) {
 		if h[day] == nil {
 			h[day] = new(Tally)
 		}
-		if h[day].add(change.Verdict, 1); i > 0 {
+		h[day].add(change.Verdict, 1)
+		if i > 0 {
 			h[day].add(changes[i-1].Verdict, -1)
 		}
 	}
@@ -86,7 +87,8 @@ func rankPosts(entries []Entry) []Post {
 			if byFile[c.File] == nil {
 				byFile[c.File] = &Post{File: c.File}
 			}
-			if byFile[c.File].add(e.Verdict, 1); e.Drifted {
+			byFile[c.File].add(e.Verdict, 1)
+			if e.Drifted {
 				byFile[c.File].Drifted++
 			}
 		}
@@ -106,7 +108,8 @@ func rankPosts(entries []Entry) []Post {
 func rankEntries(entries []Entry) []int {
 	order, ranks, verdicts := make([]int, len(entries)), make([]int, len(entries)), link.Verdicts()
 	for i, e := range entries {
-		if order[i], ranks[i] = i, 2*slices.Index(verdicts, e.Verdict); e.Drifted {
+		order[i], ranks[i] = i, 2*slices.Index(verdicts, e.Verdict)
+		if e.Drifted {
 			ranks[i] = 1 // after the dead
 		}
 	}

@@ -152,7 +152,8 @@ func (x *Index) update(ctx context.Context, versions []Version, read Reader, pro
 	wanted := make(map[string]bool, len(versions))
 	for _, v := range versions {
 		id := v.id()
-		if wanted[id] = true; x.view.ids[v.URL] != id {
+		wanted[id] = true
+		if x.view.ids[v.URL] != id {
 			lacking = append(lacking, v)
 		}
 	}
@@ -174,13 +175,15 @@ func (x *Index) update(ctx context.Context, versions []Version, read Reader, pro
 		}
 		batch.Update(newDocument(v, title, text))
 		due := time.Since(shown) > showEvery
-		if size += min(len(text), maxText); size < batchBytes && len(batch.IndexOps) < batchPages && !due {
+		size += min(len(text), maxText)
+		if size < batchBytes && len(batch.IndexOps) < batchPages && !due {
 			continue
 		}
 		if err := x.commit(batch, due); err != nil {
 			return err
 		}
-		if batch, size = index.NewBatch(), 0; due {
+		batch, size = index.NewBatch(), 0
+		if due {
 			shown = time.Now()
 		}
 	}
@@ -250,7 +253,8 @@ func (x *Index) list() error {
 	for err == nil {
 		var internal index.IndexInternalID
 		var id string
-		if internal, err = documents.Next(); internal == nil {
+		internal, err = documents.Next()
+		if internal == nil {
 			break
 		}
 		id, err = reader.ExternalID(internal)

@@ -120,7 +120,8 @@ func (x *Index) Summaries(urls []link.URL, query string) (summaries []Summary) {
 			continue
 		}
 		var doc index.Document
-		if doc, err = x.view.reader.Document(id); err != nil {
+		doc, err = x.view.reader.Document(id)
+		if err != nil {
 			break
 		}
 		doc.VisitFields(func(field index.Field) {
