@@ -211,7 +211,8 @@ func readHead(r *bufio.Reader) (first string, fields []Field, err error) {
 		if len(text) == lineStart && lineStart > 0 && len(piece) > 0 && (piece[0] == ' ' || piece[0] == '\t') {
 			text = bytes.TrimSuffix(text[:lineStart-1], []byte("\r"))
 		}
-		if text = append(text, piece...); len(text) > maxHeader {
+		text = append(text, piece...)
+		if len(text) > maxHeader {
 			return "", nil, errLongHeader
 		}
 		switch err {

@@ -146,7 +146,8 @@ func (b *block) Read(p []byte) (n int, err error) {
 		b.digest.add(p[:n])
 	}
 	if err == nil && b.left == 0 {
-		if err = cmp.Or(r.src.readEnd(), b.digest.check()); err == nil {
+		err = cmp.Or(r.src.readEnd(), b.digest.check())
+		if err == nil {
 			r.offset, b.err = r.release(), io.EOF
 		}
 	}

@@ -36,7 +36,8 @@ func (r *Reader) Resync() bool {
 		}
 		from, covered = max(start+1, end), max(covered, reached)
 		// False starts can be made to overlap, and trying them all would take quadratic time.
-		if r.wasted += reached - end; r.wasted > 4*r.size {
+		r.wasted += reached - end
+		if r.wasted > 4*r.size {
 			from = max(from, reached)
 		}
 	}

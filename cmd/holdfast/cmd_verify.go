@@ -18,8 +18,9 @@ func newVerifyCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "verify",
 		Short: "Check the store against its digests",
-		Long: `Verify reads every record against its digest. Pages whose capture is damaged are
-fetched anew by the next run. With --repair it rebuilds the index from the WARC files.
+		Long: `Verify reads every record against its digest and the index against its checksums,
+and looks for files that are gone. Pages whose capture is damaged are fetched anew
+by the next run. With --repair it rebuilds the index from the WARC files.
 
 Exit status: 0, the store is sound; 1, there is damage; 2, the job could not be done.`,
 		Args: arguments(0, 0, "no arguments"),

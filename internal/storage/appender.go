@@ -3,26 +3,18 @@ package storage
 import (
 	"bufio"
 	"bytes"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
-	"runtime"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/holdfast/holdfast/cache/warc"
+	"github.com/holdfast/holdfast/internal/storage/volume"
 )
 
 const (
-	warcSuffix = ".warc.gz"
-	// An empty file with this suffix stands beside a WARC file until that is
-	// sealed. Only a file that has one may be trimmed.
-	unsealedSuffix = ".unsealed"
-
 	// fullFile is where a run goes on in a new file, as the WARC standard suggests.
 	fullFile = 1_000_000_000
 	// A record above largeRecord gets a file of its own, so that it neither sits
@@ -50,22 +42,18 @@ func (d *pendingRecord) size() (n int64) {
 
 // An appender appends to this run's WARC files.
 type appender struct {
-	dir, software string
+	folder volume.Folder
+	// writer names this run in its files' markers.
+	software, writer string
 
 	mu      sync.Mutex
-	current *warcFile
+	current *volume.Writer
 	// unindexed is the records written since the last commit, and complete the
 	// files that will get no more.
 	unindexed []*fileRecord
-	complete  []*warcFile
+	complete  []*volume.Writer
 	// originals has the payloads that the index does not show yet, by payload key.
 	originals map[string]Record
-}
-
-type warcFile struct {
-	*os.File
-	name string
-	size int64
 }
 
 var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
@@ -82,19 +70,22 @@ func (a *appender) append(records ...*pendingRecord) error {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if a.current == nil {
-		file, err := a.create()
+		file, err := startFile(a.folder, a.software)
 		if err != nil {
+			return err
+		}
+		if err := file.PublishUnsealed(a.writer); err != nil {
+			file.Discard()
 			return err
 		}
 		a.current = file
 	}
-	file := a.current
-	if _, err := file.WriteAt(packed.Bytes(), file.size); err != nil {
-		file.Truncate(file.size)
+	file, start := a.current, a.current.Size()
+	if _, err := file.Write(packed.Bytes()); err != nil {
 		return err
 	}
-	a.place(file, records, int64(packed.Len()))
-	if file.size >= fullFile {
+	a.place(records, file.Name(), start)
+	if file.Size() >= fullFile {
 		a.current, a.complete = nil, append(a.complete, file)
 	}
 	return nil
@@ -102,27 +93,29 @@ func (a *appender) append(records ...*pendingRecord) error {
 
 // appendLarge is append for records that are streamed to a file of their own.
 func (a *appender) appendLarge(records ...*pendingRecord) error {
-	file, err := a.create()
+	file, err := startFile(a.folder, a.software)
 	if err != nil {
 		return err
 	}
-	out := bufio.NewWriterSize(io.NewOffsetWriter(file, file.size), 1<<20)
-	size, err := writeRecords(out, records)
+	start, out := file.Size(), bufio.NewWriterSize(file, 1<<20)
+	_, err = writeRecords(out, records)
 	if err == nil {
-		err = errors.Join(out.Flush(), file.Sync())
+		err = out.Flush()
+	}
+	if err == nil {
+		err = file.Publish()
 	}
 	if err != nil {
-		file.discard()
+		file.Discard()
 		return err
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.place(file, records, size)
-	a.complete = append(a.complete, file)
+	a.place(records, file.Name(), start)
 	return nil
 }
 
-// writeRecords sets each pendingRecord's place as if w were the start of a file.
+// writeRecords sets each record's place as if w were the start of a file.
 func writeRecords(w io.Writer, records []*pendingRecord) (int64, error) {
 	counter := &countingWriter{Writer: w}
 	for _, d := range records {
@@ -152,9 +145,10 @@ func (w *countingWriter) Write(p []byte) (int, error) {
 	return n, err
 }
 
-func (a *appender) place(file *warcFile, records []*pendingRecord, size int64) {
+// place notes that records were written to a file from start on.
+func (a *appender) place(records []*pendingRecord, file string, start int64) {
 	for _, d := range records {
-		d.file, d.offset, d.end = file.name, file.size+d.offset, file.size+d.end
+		d.file, d.offset, d.end = file, start+d.offset, start+d.end
 		p := d.fileRecord // a copy, so that the body is not held until the commit
 		a.unindexed = append(a.unindexed, &p)
 		if !p.hasContent() {
@@ -167,56 +161,25 @@ func (a *appender) place(file *warcFile, records []*pendingRecord, size int64) {
 			a.originals[record.payloadKey()] = record
 		}
 	}
-	file.size += size
 }
 
-// create starts a file. Its name is unique across stores, so that they can be merged.
-func (a *appender) create() (*warcFile, error) {
-	now := time.Now().UTC()
-	name := fmt.Sprintf("holdfast-%s%03d-%s%s", now.Format("20060102150405"), now.Nanosecond()/1e6, strings.ToLower(rand.Text()[:10]), warcSuffix)
-	path := filepath.Join(a.dir, name)
-	if err := os.WriteFile(path+unsealedSuffix, nil, fileMode); err != nil {
-		return nil, err
-	}
-	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, fileMode)
+// startFile creates a file, yet to be published, and writes its warcinfo record.
+func startFile(folder volume.Folder, software string) (*volume.Writer, error) {
+	now := time.Now()
+	file, err := folder.Create(volume.NewName(now))
 	if err != nil {
-		os.Remove(path + unsealedSuffix)
 		return nil, err
 	}
-	file := &warcFile{File: f, name: name}
 	fields := fmt.Sprintf("format: WARC File Format 1.1\r\n%s%d\r\n", versionField, FormatVersion)
-	if a.software != "" {
-		fields += "software: " + a.software + "\r\n"
+	if software != "" {
+		fields += "software: " + software + "\r\n"
 	}
-	info := &pendingRecord{block: []warc.Block{strings.NewReader(fields)}}
-	info.Header = warc.Header{Type: warc.Info, ID: warc.NewID(), Date: now, Filename: name, ContentType: fieldsType}
-	if file.size, err = writeRecords(f, []*pendingRecord{info}); err == nil {
-		err = syncFolder(a.dir)
-	}
-	if err != nil {
-		file.discard()
+	info := warc.Header{Type: warc.Info, ID: warc.NewID(), Date: now, Filename: file.Name(), ContentType: fieldsType}
+	if err := warc.Write(file, &info, strings.NewReader(fields)); err != nil {
+		file.Discard()
 		return nil, err
 	}
 	return file, nil
-}
-
-// discard removes a file that nothing refers to.
-func (f *warcFile) discard() {
-	f.Close()
-	if os.Remove(f.Name()) == nil {
-		os.Remove(f.Name() + unsealedSuffix)
-	}
-}
-
-func syncFolder(dir string) error {
-	if runtime.GOOS == "windows" {
-		return nil // a folder cannot be opened for syncing there
-	}
-	folder, err := os.Open(dir)
-	if err != nil {
-		return err
-	}
-	return errors.Join(folder.Sync(), folder.Close())
 }
 
 // commit syncs what was written, has index take it in, and seals the complete files.
@@ -243,7 +206,7 @@ func (a *appender) commit(last bool, index func([]*fileRecord) error) error {
 		return err
 	}
 	for _, file := range complete {
-		err = errors.Join(err, os.Remove(file.Name()+unsealedSuffix))
+		err = errors.Join(err, a.folder.Seal(file.Name()))
 	}
 
 	a.mu.Lock()

@@ -2,14 +2,12 @@ package storage
 
 import (
 	"encoding/binary"
-	"maps"
 	"net/http"
 	"slices"
 	"time"
 
-	"go.etcd.io/bbolt"
-
 	"github.com/holdfast/holdfast/cache/warc"
+	"github.com/holdfast/holdfast/internal/storage/index"
 	"github.com/holdfast/holdfast/link"
 )
 
@@ -67,9 +65,9 @@ func (r *Record) isOriginal() bool { return r.Type != warc.Revisit && !r.Truncat
 func (t *txn) apply(p *fileRecord) error {
 	if p.hasContent() {
 		record := p.record()
-		t.put(recordsBucket, record.ID, encode(&record))
+		t.Put(index.Records, record.ID, index.Encode(&record))
 		if record.isOriginal() {
-			t.put(payloadsBucket, record.payloadKey(), []byte(record.ID))
+			t.Put(index.Payloads, record.payloadKey(), []byte(record.ID))
 		}
 	}
 	for _, e := range p.entries {
@@ -77,85 +75,66 @@ func (t *txn) apply(p *fileRecord) error {
 			return err
 		}
 	}
-	t.put(filesBucket, p.file, binary.BigEndian.AppendUint64(nil, uint64(p.end)))
+	t.Put(index.Files, p.file, binary.BigEndian.AppendUint64(nil, uint64(p.end)))
 	return nil
 }
 
 func (t *txn) applyEntry(e entry) error {
+	e = e.withTrueTime(t.Get)
 	switch {
 	case e.Capture != nil:
-		t.put(capturesBucket, capturePrefix(e.Capture.URL, e.Capture.Standing)+timeKey(e.Capture.At), encode(e.Capture))
+		t.Put(index.Captures, capturePrefix(e.Capture.URL, e.Capture.Standing)+timeKey(e.Capture.At), index.Encode(e.Capture))
 	case e.Verdict != nil:
-		return t.editLink(e.Verdict.URL, func(l *Link) {
-			change := e.Verdict.Change
-			i, found := slices.BinarySearchFunc(l.History, change.At, func(c Change, at time.Time) int { return c.At.Compare(at) })
-			if !found {
-				l.History = slices.Insert(l.History, i, change)
-			}
-			if change.At.After(l.Last.At) {
-				l.Last = Check{At: change.At, Finding: change.Finding}
-			}
-		})
+		return t.editLink(e.Verdict.URL, func(l *Link) { l.addChange(e.Verdict.Change) })
 	case e.Accept != nil:
-		return t.editLink(e.Accept.URL, func(l *Link) {
-			if e.Accept.At.After(l.Accepted) {
-				l.Accepted, l.Last.Drifted, l.Last.Compared = e.Accept.At, false, ""
-			}
-		})
+		return t.editLink(e.Accept.URL, func(l *Link) { l.accept(e.Accept.At) })
+	case e.Redate != nil:
+		return t.applyRedate(e.Redate)
 	case e.Citation != nil:
 		return t.applyCitation(e.Citation)
 	case e.Run != nil:
-		t.put(runsBucket, e.Run.key(), encode(e.Run))
+		t.Put(index.Runs, e.Run.key(), index.Encode(e.Run))
 	}
 	return nil
 }
 
 func (t *txn) applyCitation(c *citationEntry) error {
 	key := c.File + separator + string(c.URL)
-	if data := t.get(citedBucket, key); data != nil {
-		if old, err := decode[citedLines](data); err != nil || old.At.After(c.At) {
+	if data := t.Get(index.Cited, key); data != nil {
+		if old, err := index.Decode[citedLines](data); err != nil || old.At.After(c.At) {
 			return err
 		}
 	}
-	t.put(citedBucket, key, encode(c.citedLines))
-	t.put(citationsBucket, string(c.URL)+separator+c.File, []byte{})
+	t.Put(index.Cited, key, index.Encode(c.citedLines))
+	t.Put(index.Citations, string(c.URL)+separator+c.File, []byte{})
 	return nil
 }
 
-// A txn is a write transaction. It holds writes back and makes them in key
-// order, since bbolt is quadratic in keys that land unsorted on one page.
+// A txn is a write transaction that decodes and encodes each link once.
 type txn struct {
-	tx     *bbolt.Tx
-	writes map[string]map[string][]byte
-	links  map[link.URL]*Link
+	*index.Tx
+	links map[link.URL]*Link
 }
 
-func (t *txn) get(bucket, key string) []byte {
-	if value, ok := t.writes[bucket][key]; ok {
-		return value
-	}
-	return t.tx.Bucket([]byte(bucket)).Get([]byte(key))
-}
-
-// put deletes the key if value is nil.
-func (t *txn) put(bucket, key string, value []byte) {
-	if t.writes == nil {
-		t.writes = map[string]map[string][]byte{}
-	}
-	if t.writes[bucket] == nil {
-		t.writes[bucket] = map[string][]byte{}
-	}
-	t.writes[bucket][key] = value
+// update runs write in one transaction.
+func update(db *index.DB, write func(*txn) error) error {
+	return db.Update(func(tx *index.Tx) error {
+		t := &txn{Tx: tx, links: map[link.URL]*Link{}}
+		if err := write(t); err != nil {
+			return err
+		}
+		for u, l := range t.links {
+			t.Put(index.Links, string(u), index.Encode(l))
+		}
+		return nil
+	})
 }
 
 func (t *txn) editLink(u link.URL, edit func(*Link)) error {
 	if t.links[u] == nil {
-		l, err := decodeLink(u, t.get(linksBucket, string(u)))
+		l, err := decodeLink(u, t.Get(index.Links, string(u)))
 		if err != nil {
 			return err
-		}
-		if t.links == nil {
-			t.links = map[link.URL]*Link{}
 		}
 		t.links[u] = &l
 	}
@@ -165,35 +144,11 @@ func (t *txn) editLink(u link.URL, edit func(*Link)) error {
 
 func decodeLink(u link.URL, data []byte) (l Link, err error) {
 	if data != nil {
-		l, err = decode[Link](data)
+		l, err = index.Decode[Link](data)
 	}
 	l.URL = u
+	if l.Acceptances == nil && !l.Accepted.IsZero() {
+		l.Acceptances = []time.Time{l.Accepted} // format 1 kept the last alone
+	}
 	return l, err
-}
-
-// fill is how full pages are left when they split. Most keys arrive in order,
-// where bbolt's default of a half would double the index.
-const fill = 0.85
-
-func (t *txn) flush() error {
-	for u, l := range t.links {
-		t.put(linksBucket, string(u), encode(l))
-	}
-	for name, writes := range t.writes {
-		bucket := t.tx.Bucket([]byte(name))
-		bucket.FillPercent = fill
-		for _, key := range slices.Sorted(maps.Keys(writes)) {
-			var err error
-			if value := writes[key]; value == nil {
-				err = bucket.Delete([]byte(key))
-			} else {
-				err = bucket.Put([]byte(key), value)
-			}
-			if err != nil {
-				return err
-			}
-		}
-	}
-	t.links, t.writes = nil, nil
-	return nil
 }

@@ -6,14 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"net/http"
-	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/holdfast/holdfast/cache/warc"
 	"github.com/holdfast/holdfast/internal/page/coding"
+	"github.com/holdfast/holdfast/internal/storage/volume"
 )
 
 // ErrDamaged is returned for a record that is missing or fails its digest.
@@ -109,7 +107,8 @@ func (r *Reader) check(ctx context.Context, record Record) error {
 	}
 	defer p.Close()
 	for err == nil {
-		if _, err = io.CopyN(io.Discard, p, 1<<20); err == io.EOF {
+		_, err = io.CopyN(io.Discard, p, 1<<20)
+		if err == io.EOF {
 			return nil
 		}
 		err = cmp.Or(err, ctx.Err())
@@ -121,7 +120,7 @@ func (r *Reader) check(ctx context.Context, record Record) error {
 type payload struct {
 	reader *Reader
 	record Record
-	file   *os.File
+	file   volume.File
 	fields warc.Header
 	header http.Header
 	block  io.Reader
@@ -131,7 +130,8 @@ type payload struct {
 func (r *Reader) openPayload(record Record) (*payload, error) {
 	p := &payload{reader: r, record: record}
 	var err error
-	if p.file, err = os.Open(filepath.Join(r.dir, warcFolder, record.File)); errors.Is(err, fs.ErrNotExist) {
+	p.file, err = r.volume.Open(record.File)
+	if errors.Is(err, volume.ErrAbsent) {
 		return nil, p.damaged(err)
 	} else if err != nil {
 		return nil, err
@@ -153,7 +153,8 @@ func (r *Reader) openPayload(record Record) (*payload, error) {
 
 func (p *payload) Read(buf []byte) (n int, _ error) {
 	if p.err == nil {
-		if n, p.err = p.block.Read(buf); p.err != nil && p.err != io.EOF {
+		n, p.err = p.block.Read(buf)
+		if p.err != nil && p.err != io.EOF {
 			p.err = p.damaged(p.err)
 		}
 	}
@@ -162,7 +163,11 @@ func (p *payload) Read(buf []byte) (n int, _ error) {
 
 func (p *payload) Close() error { return p.file.Close() }
 
+// damaged marks the record, unless it is the disk or the network that failed.
 func (p *payload) damaged(cause error) error {
+	if isReadError(cause) {
+		return fmt.Errorf("read %s: %w", p.record.File, cause)
+	}
 	p.reader.damaged.add(p.record.ID)
 	return fmt.Errorf("%s at offset %d is %w: %v", p.record.File, p.record.Offset, ErrDamaged, cause)
 }

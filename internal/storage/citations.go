@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/holdfast/holdfast/internal/storage/index"
 	"github.com/holdfast/holdfast/link"
 )
 
@@ -60,9 +61,9 @@ func (s *Store) SaveCitations(ctx context.Context, file string, cites []Cite) er
 }
 
 func (r *Reader) cited(prefix string) iter.Seq2[citationEntry, error] {
-	return each(r, scanQuery{Bucket: citedBucket, Prefix: prefix}, func(p pair) (citationEntry, error) {
+	return index.Each(r.index, index.Query{Bucket: index.Cited, Prefix: prefix}, func(p index.Pair) (citationEntry, error) {
 		file, u, _ := strings.Cut(string(p.Key), separator)
-		lines, err := decode[citedLines](p.Value)
+		lines, err := index.Decode[citedLines](p.Value)
 		return citationEntry{link.URL(u), file, lines}, err
 	})
 }
@@ -88,14 +89,14 @@ func (r *Reader) Mentions() iter.Seq2[link.Mention, error] {
 func (r *Reader) Citations(u link.URL) ([]link.Citation, error) {
 	prefix := string(u) + separator
 	var citations []link.Citation
-	for file, err := range each(r, scanQuery{Bucket: citationsBucket, Prefix: prefix}, func(p pair) (string, error) { return string(p.Key[len(prefix):]), nil }) {
+	for file, err := range index.Each(r.index, index.Query{Bucket: index.Citations, Prefix: prefix}, func(p index.Pair) (string, error) { return string(p.Key[len(prefix):]), nil }) {
 		var data []byte
 		if err == nil {
-			data, err = r.get(citedBucket, file+separator+string(u))
+			data, err = r.get(index.Cited, file+separator+string(u))
 		}
 		var cited citedLines
 		if err == nil {
-			cited, err = decode[citedLines](data)
+			cited, err = index.Decode[citedLines](data)
 		}
 		if err != nil {
 			return nil, err
@@ -110,8 +111,8 @@ func (r *Reader) Citations(u link.URL) ([]link.Citation, error) {
 // CitingFiles returns the files whose name starts with prefix and that have ever cited a link.
 func (r *Reader) CitingFiles(prefix string) ([]string, error) {
 	var files []string
-	for q := (scanQuery{Bucket: citedBucket, Prefix: prefix, Limit: 1}); ; {
-		pairs, err := r.index.scan(q)
+	for q := (index.Query{Bucket: index.Cited, Prefix: prefix, Limit: 1}); ; {
+		pairs, err := r.index.Scan(q)
 		if len(pairs) == 0 {
 			return files, err
 		}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/holdfast/holdfast/cache/warc"
+	"github.com/holdfast/holdfast/internal/storage/index"
 )
 
 // Between commits the writer rests: if anyone is waiting, for a few times as long
@@ -43,7 +44,7 @@ func newGroup() *group { return &group{done: make(chan struct{}), awaited: make(
 
 // A committer is the one goroutine that writes to the index.
 type committer struct {
-	db       *database
+	db       *index.DB
 	appender *appender
 	wake     chan struct{}
 	hurry    chan struct{} // ends a rest
@@ -55,7 +56,7 @@ type committer struct {
 	err  error
 }
 
-func startCommitter(db *database, appender *appender) *committer {
+func startCommitter(db *index.DB, appender *appender) *committer {
 	c := &committer{db: db, appender: appender, next: newGroup(),
 		wake: make(chan struct{}, 1), hurry: make(chan struct{}, 1), closing: make(chan struct{}), stopped: make(chan struct{})}
 	go c.run()
@@ -72,12 +73,21 @@ func (c *committer) add(ch change, entries ...entry) *group {
 	}
 	full := len(g.entries) >= fullGroup || len(g.changes) >= fullGroup
 	c.mu.Unlock()
-	if signal(c.wake); full {
+	signal(c.wake)
+	if full {
 		signal(c.hurry)
 		<-g.done
 	}
 	return g
 }
+
+// Queue is add for a change that needs only the index, and returns a function that waits for the commit.
+func (c *committer) Queue(change func(*index.Tx) error) (wait func() error) {
+	return c.add(func(t *txn) error { return change(t.Tx) }).wait
+}
+
+// Hurry starts the next commit without a rest.
+func (c *committer) Hurry() { signal(c.hurry) }
 
 func signal(c chan<- struct{}) {
 	select {
@@ -123,7 +133,8 @@ func (c *committer) run() {
 		began := time.Now()
 		c.mu.Lock()
 		g := c.next
-		if c.next = newGroup(); last {
+		c.next = newGroup()
+		if last {
 			c.next.err = fs.ErrClosed
 			close(c.next.done)
 		}
@@ -166,7 +177,7 @@ func (c *committer) commit(g *group, last bool) error {
 		if len(records) == 0 && len(g.changes) == 0 {
 			return nil
 		}
-		return c.db.update(func(t *txn) error {
+		return update(c.db, func(t *txn) error {
 			for _, p := range records {
 				if err := t.apply(p); err != nil {
 					return err

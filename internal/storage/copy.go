@@ -4,10 +4,7 @@ import (
 	"bytes"
 	"context"
 	"io"
-	"math"
 	"net/http"
-	"os"
-	"path/filepath"
 	"time"
 
 	"github.com/holdfast/holdfast/cache/warc"
@@ -20,13 +17,13 @@ func (r *Reader) CopyRecord(ctx context.Context, w io.Writer, record Record) (le
 	if err := r.check(ctx, record); err != nil {
 		return 0, err
 	}
-	f, err := os.Open(filepath.Join(r.dir, warcFolder, record.File))
+	f, err := r.volume.Open(record.File)
 	if err != nil {
 		return 0, err
 	}
 	defer f.Close()
 	end := record.Offset + record.Length
-	rest := warc.NewReader(f, end, math.MaxInt64)
+	rest := warc.NewReader(f, end, f.Size())
 	if next, err := rest.Next(); err == nil && next.Type == warc.Request && next.ConcurrentTo == record.ID {
 		if after, err := rest.Finish(); err == nil {
 			end = after

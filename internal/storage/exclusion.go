@@ -3,10 +3,10 @@ package storage
 import (
 	"context"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
+	"github.com/holdfast/holdfast/internal/storage/index"
 	"github.com/holdfast/holdfast/link"
 )
 
@@ -43,6 +43,8 @@ func (x exclusion) entry(e entry) bool {
 		return x.finding(e.Verdict.URL, e.Verdict.Finding)
 	case e.Accept != nil:
 		return x.url(string(e.Accept.URL))
+	case e.Redate != nil:
+		return x.url(string(e.Redate.URL))
 	case e.Citation != nil:
 		// What cites a link may itself be a page on the web.
 		return x.url(string(e.Citation.URL)) || strings.Contains(e.Citation.File, "://") && x.url(e.Citation.File)
@@ -51,7 +53,7 @@ func (x exclusion) entry(e entry) bool {
 }
 
 // note matches a note that is kept under a host or an origin, if all of that is excluded.
-func (x exclusion) note(note pair) bool {
+func (x exclusion) note(note index.Pair) bool {
 	_, key, _ := strings.Cut(string(note.Key), separator)
 	if !strings.Contains(key, "://") {
 		key = "https://" + key
@@ -65,21 +67,22 @@ func (x exclusion) absentFrom(ctx context.Context, s *Store) error {
 		return nil
 	}
 	files, err := s.Files()
-	for i := 0; err == nil && i < len(files); i++ {
-		var f *os.File
-		if f, err = os.Open(files[i].Path); err != nil {
-			break
-		}
-		var damage []Damage
-		damage, _, err = readFile(f, files[i].Name, 0, func(p *fileRecord) error {
+	if err != nil {
+		return err
+	}
+	for _, file := range files {
+		found, err := file.scan(0, func(p *fileRecord) error {
 			if x.record(p) || x.url(p.RefersToURI) || slices.ContainsFunc(p.entries, x.entry) {
 				return fmt.Errorf("it already holds an excluded URL, in %s; merge it into a new folder", p.file)
 			}
 			return ctx.Err()
 		})
-		if f.Close(); err == nil && len(damage) > 0 {
-			err = fmt.Errorf("%s cannot be read, and may hold an excluded URL; merge the store into a new folder", damage[0].File)
+		if err != nil {
+			return err
+		}
+		if len(found.damage) > 0 {
+			return fmt.Errorf("%s cannot be read, and may hold an excluded URL; merge the store into a new folder", found.damage[0].File)
 		}
 	}
-	return err
+	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/holdfast/holdfast/cache/warc"
+	"github.com/holdfast/holdfast/internal/storage/index"
 	"github.com/holdfast/holdfast/link"
 )
 
@@ -20,6 +21,28 @@ type Link struct {
 	History []Change `json:"history"`
 	// Accepted is the time of the capture that drift is measured from; zero for the first good one.
 	Accepted time.Time `json:"accepted,omitzero"`
+	// Acceptances has the time of each capture that was ever accepted, oldest first.
+	Acceptances []time.Time `json:"acceptances,omitempty"`
+}
+
+func (l *Link) addChange(change Change) {
+	i, found := slices.BinarySearchFunc(l.History, change.At, func(c Change, at time.Time) int { return c.At.Compare(at) })
+	if !found {
+		l.History = slices.Insert(l.History, i, change)
+	}
+	if change.At.After(l.Last.At) {
+		l.Last = Check{At: change.At, Finding: change.Finding}
+	}
+}
+
+func (l *Link) accept(at time.Time) {
+	i, found := slices.BinarySearchFunc(l.Acceptances, at, time.Time.Compare)
+	if !found {
+		l.Acceptances = slices.Insert(l.Acceptances, i, at)
+	}
+	if latest := l.Acceptances[len(l.Acceptances)-1]; !latest.Equal(l.Accepted) {
+		l.Accepted, l.Last.Drifted, l.Last.Compared = latest, false, ""
+	}
 }
 
 // A Change is a finding, and when it was first made.
@@ -150,7 +173,7 @@ type Run struct {
 
 // key tells runs apart that began together, as shards do.
 func (r *Run) key() string {
-	return string(binary.BigEndian.AppendUint32([]byte(timeKey(r.Started)), crc32.ChecksumIEEE(encode(r))))
+	return string(binary.BigEndian.AppendUint32([]byte(timeKey(r.Started)), crc32.ChecksumIEEE(index.Encode(r))))
 }
 
 // timeKey sorts as the times do.
@@ -158,6 +181,10 @@ func timeKey(t time.Time) string {
 	// Unlike UnixNano, Sub does not overflow for a year such as 9999.
 	return string(binary.BigEndian.AppendUint64(nil, uint64(max(t.Sub(time.Unix(0, 0)), 0))))
 }
+
+const timeKeySize = 8
+
+func keyTime(key []byte) time.Time { return time.Unix(0, int64(binary.BigEndian.Uint64(key))).UTC() }
 
 // separator ends the parts of a key. No URL or path contains it.
 const separator = "\x00"

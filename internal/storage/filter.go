@@ -1,6 +1,10 @@
 package storage
 
-import "iter"
+import (
+	"iter"
+
+	"github.com/holdfast/holdfast/internal/storage/index"
+)
 
 // A Filter decides what a [Reader] shows of the captures and links.
 type Filter interface {
@@ -18,8 +22,8 @@ func (r *Reader) Filtered(f Filter) *Reader {
 }
 
 // captures yields those of a scan that the filter shows.
-func (r *Reader) captures(q scanQuery) iter.Seq2[Capture, error] {
-	all := each(r, q, decodeValue[Capture])
+func (r *Reader) captures(q index.Query) iter.Seq2[Capture, error] {
+	all := index.Each(r.index, q, decodeValue[Capture])
 	if r.filter == nil {
 		return all
 	}
@@ -40,7 +44,7 @@ func (r *Reader) captures(q scanQuery) iter.Seq2[Capture, error] {
 }
 
 // shownLink decodes what the filter shows of a link.
-func (r *Reader) shownLink(p pair) (Link, error) {
+func (r *Reader) shownLink(p index.Pair) (Link, error) {
 	l, err := readLink(p)
 	if err != nil || r.filter == nil {
 		return l, err

@@ -8,6 +8,7 @@ import (
 	"io"
 	"time"
 
+	"github.com/holdfast/holdfast/internal/storage/index"
 	"github.com/holdfast/holdfast/link"
 )
 
@@ -20,6 +21,7 @@ type entry struct {
 	Verdict  *verdictEntry  `json:"verdict,omitempty"`
 	Citation *citationEntry `json:"citation,omitempty"`
 	Accept   *acceptEntry   `json:"accept,omitempty"`
+	Redate   *redateEntry   `json:"redate,omitempty"`
 	Run      *Run           `json:"run,omitempty"`
 }
 
@@ -55,7 +57,7 @@ func encodeJournal(entries []entry) []byte {
 	var block []byte
 	for i := range entries {
 		block = append(block, entryField...)
-		block = append(block, encode(&entries[i])...)
+		block = append(block, index.Encode(&entries[i])...)
 		block = append(block, "\r\n"...)
 	}
 	return block
@@ -72,10 +74,11 @@ func decodeFields(block io.Reader) ([]entry, error) {
 	var bad error
 	for lines.Scan() {
 		if version, ok := bytes.CutPrefix(lines.Bytes(), []byte(versionField)); ok {
-			bad = errors.Join(bad, checkVersion(string(version)))
+			_, err := index.ParseVersion(string(version))
+			bad = errors.Join(bad, err)
 		}
 		if data, ok := bytes.CutPrefix(lines.Bytes(), []byte(entryField)); ok && bad == nil {
-			e, err := decode[entry](data)
+			e, err := index.Decode[entry](data)
 			if err != nil {
 				bad = fmt.Errorf("unreadable entry %.80q", data)
 			}

@@ -8,9 +8,9 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"os"
 
 	"github.com/holdfast/holdfast/cache/warc"
+	"github.com/holdfast/holdfast/internal/storage/volume"
 )
 
 // A Merger adds to a store the records and journal entries that it lacks, so a
@@ -21,6 +21,7 @@ type Merger struct {
 	Damage []Damage
 
 	store   *Store
+	sources []string
 	exclude exclusion
 	// left has the records that were excluded, by ID, and heirs the kept ones that took over their payloads.
 	left    map[string]extent
@@ -31,11 +32,13 @@ type Merger struct {
 // A Tally counts what a merge added, and the records that it left out on request.
 type Tally struct{ Records, Captures, Excluded int }
 
-// A extent is where a record lies in another store's file.
+// An extent is where a record lies in another store's file.
 type extent struct {
-	path        string
+	file        *File
 	offset, end int64
 }
+
+func (at extent) open() (volume.File, error) { return at.file.Volume.Open(at.file.Name) }
 
 // NewMerger starts a merge into s. If exclude is set, nothing that names a URL
 // which it matches is taken, and s must hold nothing of the kind. The caller ends with [Merger.Finish].
@@ -47,88 +50,96 @@ func (s *Store) NewMerger(ctx context.Context, exclude func(url string) bool) (*
 	return m, nil
 }
 
-// StoreFiles lists the WARC files of the store in dir, whatever the state of its index.
-func StoreFiles(dir string) ([]File, error) {
-	files, err := listFiles(dir)
-	if errors.Is(err, os.ErrNotExist) {
-		err = fmt.Errorf("%s: %w", dir, ErrNoStore)
-	}
-	return files, err
-}
-
-// IsStoreFile reports whether a WARC file is one that a store wrote, with its journal.
-func IsStoreFile(f *os.File, size int64) bool {
-	first, err := warc.NewReader(f, 0, size).Next()
-	if err != nil || first.Type != warc.Info {
-		return false
-	}
-	fields, _ := first.Block.Peek(first.Block.Size())
-	var start [1]byte
-	f.ReadAt(start[:], 0)
-	compressed := start[0] != 'W'
-	return compressed && bytes.Contains(fields, []byte("\n"+versionField))
-}
-
 // AddFiles takes in the WARC files of other stores. Originals go first, then
 // revisits, then journals, so that a kill leaves nothing that refers to a missing record.
 func (m *Merger) AddFiles(ctx context.Context, files []File) error {
 	revisits, journals := make([][]extent, len(files)), make([][]extent, len(files))
 	for i, file := range files {
-		err := m.inFile(file, func(f *os.File) (err error) {
-			revisits[i], journals[i], err = m.addOriginals(ctx, f, file)
-			return err
+		found, err := file.open(func(f volume.File) (found scan, err error) {
+			found, revisits[i], journals[i], err = m.addOriginals(ctx, f, &files[i])
+			return found, err
 		})
-		if err != nil {
+		if err := m.endFile(file, err); err != nil {
+			return err
+		}
+		for _, d := range found.damage {
+			d.File = file.Path
+			m.Damage = append(m.Damage, d)
+		}
+	}
+	for i, file := range files {
+		err := reread(ctx, revisits[i], func(f volume.File, p *fileRecord) error { return m.addRevisit(ctx, f, p) })
+		if err := m.endFile(file, err); err != nil {
 			return err
 		}
 	}
-	if err := m.reread(ctx, files, revisits, m.addRevisit); err != nil {
-		return err
-	}
-	return m.reread(ctx, files, journals, func(_ context.Context, _ *os.File, p *fileRecord) error {
-		for _, e := range p.entries {
-			if err := m.addEntry(e); err != nil {
-				return err
-			}
+	for i, file := range files {
+		var lost losses
+		err := reread(ctx, journals[i], func(_ volume.File, p *fileRecord) error { return m.addJournal(p.entries, &lost) })
+		if err := m.endFile(file, err); err != nil {
+			return err
 		}
-		return nil
-	})
+		m.Damage = append(m.Damage, lost.damage(file.Path)...)
+	}
+	return nil
 }
 
-// inFile commits after each file, since the next may repeat it.
-func (m *Merger) inFile(file File, read func(*os.File) error) error {
-	f, err := os.Open(file.Path)
-	if file.Unsealed && errors.Is(err, os.ErrNotExist) {
-		return nil // its run has given up on it since
-	} else if err != nil {
-		return err
-	}
-	defer f.Close()
-	if err := read(f); err != nil {
+// endFile commits, since the next file may repeat this one.
+func (m *Merger) endFile(file File, err error) error {
+	if err != nil {
 		return fmt.Errorf("merge %s: %w", file.Path, err)
+	}
+	if m.pending == 0 {
+		return nil
 	}
 	return m.Sync()
 }
 
-func (m *Merger) reread(ctx context.Context, files []File, extents [][]extent, add func(context.Context, *os.File, *fileRecord) error) error {
-	for i, file := range files {
-		err := m.inFile(file, func(f *os.File) error {
-			for _, at := range extents[i] {
-				p, err := readRecord(warc.NewReader(f, at.offset, at.end))
-				if err = cmp.Or(err, ctx.Err()); err == nil {
-					err = add(ctx, f, p)
-				}
-				if err != nil {
-					return err
-				}
-			}
-			return nil
-		})
-		if err != nil {
+// reread visits some records of one file.
+func reread(ctx context.Context, extents []extent, visit func(volume.File, *fileRecord) error) error {
+	if len(extents) == 0 {
+		return nil
+	}
+	f, err := extents[0].open()
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	for _, at := range extents {
+		p, err := readRecord(warc.NewReader(f, at.offset, at.end))
+		if err := cmp.Or(err, ctx.Err()); err != nil {
+			return err
+		}
+		if err := visit(f, p); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// addJournal leaves out the captures that have no content, so that a merge leaves damage behind.
+func (m *Merger) addJournal(entries []entry, lost *losses) error {
+	for _, e := range entries {
+		if c := e.Capture; c != nil && !m.exclude.entry(e) && !m.isLeft(c.RecordID) {
+			found, err := m.store.hasPayload(c.RecordID)
+			if err != nil {
+				return err
+			}
+			if !found {
+				lost.add(c.URL)
+				continue
+			}
+		}
+		if err := m.addEntry(e); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (m *Merger) isLeft(id string) bool {
+	_, left := m.left[id]
+	return left
 }
 
 // Sync waits until what was added is on disk, and shows in the store.
@@ -139,14 +150,15 @@ func (m *Merger) Sync() error {
 
 // wrote bounds what waits in memory for a commit.
 func (m *Merger) wrote() error {
-	if m.pending++; m.pending < factsPerFold/4 {
+	m.pending++
+	if m.pending < fullGroup {
 		return nil
 	}
 	return m.Sync()
 }
 
 // addOriginals copies a file's responses and resources, and returns what has to wait for them.
-func (m *Merger) addOriginals(ctx context.Context, f *os.File, file File) (revisits, journals []extent, err error) {
+func (m *Merger) addOriginals(ctx context.Context, f volume.File, file *File) (found scan, revisits, journals []extent, err error) {
 	var held []*pendingRecord // a record, until it is known whether its request follows
 	flush := func() error {
 		defer func() { held = nil }()
@@ -156,14 +168,19 @@ func (m *Merger) addOriginals(ctx context.Context, f *os.File, file File) (revis
 		_, err := m.keep(ctx, held...)
 		return err
 	}
-	damage, size, err := readFile(f, file.Name, 0, func(p *fileRecord) error {
+	found, err = file.scanOpen(f, 0, func(p *fileRecord) error {
+		// A run that is still writing may go on to name records in files that were not listed.
+		if file.Unsealed && p.end > file.Size {
+			return nil
+		}
 		if p.Type == warc.Request && held != nil && p.ConcurrentTo == held[0].ID {
 			held = append(held, verbatim(ctx, f, p))
 		}
 		if err := cmp.Or(flush(), ctx.Err()); err != nil {
 			return err
 		}
-		switch at := (extent{file.Path, p.offset, p.end}); {
+		at := extent{file, p.offset, p.end}
+		switch {
 		case len(p.entries) > 0:
 			journals = append(journals, at)
 		case !p.hasContent():
@@ -180,17 +197,10 @@ func (m *Merger) addOriginals(ctx context.Context, f *os.File, file File) (revis
 		}
 		return nil
 	})
-	if file.Unsealed {
-		damage, _ = withoutTornTail(damage, size)
-	}
-	for _, d := range damage {
-		d.File = file.Path
-		m.Damage = append(m.Damage, d)
-	}
-	return revisits, journals, cmp.Or(err, flush())
+	return found, revisits, journals, cmp.Or(err, flush())
 }
 
-func verbatim(ctx context.Context, f *os.File, p *fileRecord) *pendingRecord {
+func verbatim(ctx context.Context, f volume.File, p *fileRecord) *pendingRecord {
 	return &pendingRecord{fileRecord: *p, packed: interruptible{ctx, io.NewSectionReader(f, p.offset, p.end-p.offset)}}
 }
 
@@ -215,7 +225,7 @@ func (m *Merger) kept(id string) error {
 }
 
 // addRevisit copies a revisit, and sees to it that it names a record which is here and has the payload.
-func (m *Merger) addRevisit(ctx context.Context, f *os.File, p *fileRecord) error {
+func (m *Merger) addRevisit(ctx context.Context, f volume.File, p *fileRecord) error {
 	if have, err := m.store.Record(p.ID); !errors.Is(err, ErrDamaged) {
 		if err == nil && have.isOriginal() {
 			m.heirs[p.RefersTo] = have
@@ -225,6 +235,9 @@ func (m *Merger) addRevisit(ctx context.Context, f *os.File, p *fileRecord) erro
 	original, err := m.store.Record(p.RefersTo)
 	if err == nil {
 		original, err = m.store.Original(original)
+	}
+	if errors.Is(err, ErrDamaged) {
+		original, err = m.store.Original(p.record())
 	}
 	if heir, ok := m.heirs[p.RefersTo]; ok && errors.Is(err, ErrDamaged) {
 		original, err = heir, nil
@@ -239,7 +252,10 @@ func (m *Merger) addRevisit(ctx context.Context, f *os.File, p *fileRecord) erro
 	case err != nil && left && p.status != http.StatusNotModified:
 		return m.inherit(ctx, p, at)
 	case m.exclude.url(p.RefersToURI):
-		return nil // it has no payload to stand for
+		m.left[p.ID] = at // it has no payload to stand for
+		return nil
+	case err != nil:
+		return nil // nor has this, and its captures are reported as lost
 	}
 	_, err = m.keep(ctx, d)
 	return err
@@ -247,7 +263,7 @@ func (m *Merger) addRevisit(ctx context.Context, f *os.File, p *fileRecord) erro
 
 // inherit makes a revisit the response that holds the payload of its excluded original.
 func (m *Merger) inherit(ctx context.Context, revisit *fileRecord, original extent) error {
-	f, err := os.Open(original.path)
+	f, err := original.open()
 	if err != nil {
 		return err
 	}
@@ -257,7 +273,7 @@ func (m *Merger) inherit(ctx context.Context, revisit *fileRecord, original exte
 		_, _, err = warc.ReadResponseHead(record.Block)
 	}
 	if err != nil {
-		return fmt.Errorf("%s: %w", original.path, err)
+		return fmt.Errorf("%s: %w", original.file.Path, err)
 	}
 	body, err := warc.NewSpool(m.store.SpoolDir(), record.Block)
 	if err != nil {

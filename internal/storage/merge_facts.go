@@ -6,6 +6,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/holdfast/holdfast/internal/storage/index"
 	"github.com/holdfast/holdfast/link"
 )
 
@@ -20,15 +21,11 @@ func (m *Merger) AddCapture(c Capture, isPage bool) error {
 }
 
 func (m *Merger) addEntry(e entry) error {
-	if m.exclude.entry(e) {
+	if m.exclude.entry(e) || e.Capture != nil && m.isLeft(e.Capture.RecordID) {
 		return nil
 	}
-	if e.Capture != nil {
-		if _, left := m.left[e.Capture.RecordID]; left {
-			return nil
-		}
-	}
-	if known, err := m.store.knows(e); known || err != nil {
+	known, err := m.store.knows(e)
+	if known || err != nil {
 		return err
 	}
 	if e.Capture != nil {
@@ -40,25 +37,32 @@ func (m *Merger) addEntry(e entry) error {
 
 // knows reports whether the index already has an entry, or a later word on the same thing.
 func (r *Reader) knows(e entry) (bool, error) {
+	e = e.withTrueTime(func(bucket index.Bucket, key string) []byte {
+		value, _ := r.get(bucket, key) // applying the entry meets the error again
+		return value
+	})
 	switch {
+	case e.Redate != nil:
+		data, err := r.get(index.Redated, redatedKey(e.Redate.URL, e.Redate.Of, e.Redate.From))
+		return data != nil, err
 	case e.Capture != nil:
-		data, err := r.get(capturesBucket, capturePrefix(e.Capture.URL, e.Capture.Standing)+timeKey(e.Capture.At))
+		data, err := r.get(index.Captures, capturePrefix(e.Capture.URL, e.Capture.Standing)+timeKey(e.Capture.At))
 		return data != nil, err
 	case e.Verdict != nil:
 		l, err := r.wholeLink(e.Verdict.URL)
 		return slices.ContainsFunc(l.History, func(c Change) bool { return c.At.Equal(e.Verdict.At) }), err
 	case e.Accept != nil:
 		l, err := r.wholeLink(e.Accept.URL)
-		return !e.Accept.At.After(l.Accepted), err
+		return slices.ContainsFunc(l.Acceptances, e.Accept.At.Equal), err
 	case e.Citation != nil:
-		data, err := r.get(citedBucket, e.Citation.File+separator+string(e.Citation.URL))
+		data, err := r.get(index.Cited, e.Citation.File+separator+string(e.Citation.URL))
 		if data == nil {
 			return false, err
 		}
-		cited, err := decode[citedLines](data)
+		cited, err := index.Decode[citedLines](data)
 		return !e.Citation.At.After(cited.At), err
 	case e.Run != nil:
-		data, err := r.get(runsBucket, e.Run.key())
+		data, err := r.get(index.Runs, e.Run.key())
 		return data != nil, err
 	}
 	return true, nil
@@ -66,7 +70,7 @@ func (r *Reader) knows(e entry) (bool, error) {
 
 // wholeLink is [Reader.Link] with the repeats in its history.
 func (r *Reader) wholeLink(u link.URL) (Link, error) {
-	data, err := r.get(linksBucket, string(u))
+	data, err := r.get(index.Links, string(u))
 	if err != nil {
 		return Link{}, err
 	}
@@ -77,27 +81,31 @@ func (r *Reader) wholeLink(u link.URL) (Link, error) {
 // checks that are newer than ours, and the notes that we lack.
 func (m *Merger) AddIndex(ctx context.Context, from *Reader) error {
 	for theirs, err := range from.Links() {
-		if err = cmp.Or(err, ctx.Err()); err == nil {
-			err = m.addCheck(theirs)
+		if err := cmp.Or(err, ctx.Err()); err != nil {
+			return err
 		}
-		if err != nil {
+		if err := m.addCheck(theirs); err != nil {
 			return err
 		}
 	}
 	for note, err := range from.notes() {
-		var ours []byte
-		if err = cmp.Or(err, ctx.Err()); err == nil {
-			ours, err = m.store.get(notesBucket, string(note.Key))
+		if err := cmp.Or(err, ctx.Err()); err != nil {
+			return err
 		}
-		if err == nil && ours == nil && !m.exclude.note(note) {
-			m.store.putRow(string(note.Key), note.Value)
-			err = m.wrote()
-		}
-		if err != nil {
+		if err := m.addNote(note); err != nil {
 			return err
 		}
 	}
 	return m.Sync()
+}
+
+func (m *Merger) addNote(note index.Pair) error {
+	ours, err := m.store.get(index.Notes, string(note.Key))
+	if ours != nil || err != nil || m.exclude.note(note) {
+		return err
+	}
+	m.store.putRow(string(note.Key), note.Value)
+	return m.wrote()
 }
 
 func (m *Merger) addCheck(theirs Link) error {
@@ -117,12 +125,14 @@ func (m *Merger) addCheck(theirs Link) error {
 // outranks orders checks by time. Those of one time are of one capture, which a later run may have completed.
 func (c Check) outranks(other Check) bool {
 	switch {
+	case isAhead(c.At, other.At):
+		return false
 	case !c.At.Equal(other.At):
 		return c.At.After(other.At)
 	case c.Settled != other.Settled:
 		return c.Settled
 	}
-	a, b := encode(c), encode(other)
+	a, b := index.Encode(c), index.Encode(other)
 	return cmp.Or(len(a)-len(b), bytes.Compare(a, b)) > 0
 }
 
@@ -133,12 +143,18 @@ func (m *Merger) Finish(ctx context.Context) error {
 		return err
 	}
 	for l, err := range m.store.Links() {
-		if err = cmp.Or(err, ctx.Err()); err == nil && len(l.History) > 0 && Differs(l.Last.Finding, l.History[len(l.History)-1].Finding) {
-			err = m.addEntry(entry{Verdict: &verdictEntry{l.URL, Change{l.Last.At, l.Last.Finding}}})
+		if err := cmp.Or(err, ctx.Err()); err != nil {
+			return err
 		}
-		if err != nil {
+		if len(l.History) == 0 || !Differs(l.Last.Finding, l.History[len(l.History)-1].Finding) {
+			continue
+		}
+		if err := m.addEntry(entry{Verdict: &verdictEntry{l.URL, Change{l.Last.At, l.Last.Finding}}}); err != nil {
 			return err
 		}
 	}
-	return m.Sync()
+	if err := m.Sync(); err != nil {
+		return err
+	}
+	return m.end()
 }

@@ -13,6 +13,8 @@ import (
 	gocmp "github.com/google/go-cmp/cmp"
 
 	"github.com/holdfast/holdfast/cache/warc/warctest"
+	"github.com/holdfast/holdfast/internal/storage/index"
+	"github.com/holdfast/holdfast/internal/storage/volume"
 	"github.com/holdfast/holdfast/link"
 )
 
@@ -96,11 +98,17 @@ func TestMergeGoesOnAfterAKillAtAnyByte(t *testing.T) {
 	for _, exclude := range []func(string) bool{nil, isPageA} {
 		whole := newShop(t)
 		check(whole.tryMerge(exclude, source))
-		want, file := whole.facts(), must(listFiles(whole.dir))[0]
+		want, file := whole.facts(), must(VolumeFiles(volume.Of(whole.dir)))[0]
 		for cut := 0; cut < len(whole.archive()); cut += 293 {
 			s := whole.copy()
-			check(errors.Join(os.Remove(s.path(indexName)), os.Truncate(s.path(warcFolder, file.Name), int64(cut)),
-				os.WriteFile(s.path(warcFolder, file.Name+unsealedSuffix), nil, fileMode)))
+			check(errors.Join(os.Remove(s.path(index.Name)), os.Truncate(s.path(warcFolder, file.Name), int64(cut)),
+				os.WriteFile(s.path(warcFolder, file.Name+unsealedSuffix), []byte("killed"), fileMode)))
+			db := must(index.Open(s.dir))
+			check(db.Update(func(tx *index.Tx) error {
+				tx.Put(index.Meta, writerKey, []byte("killed"))
+				return nil
+			}))
+			check(db.Close())
 			s.write(func(w writer) {
 				for _, c := range all(w.Captures("")) {
 					must(w.Content(must(w.Record(c.RecordID)), 100))
@@ -145,7 +153,7 @@ func TestTakedown(t *testing.T) {
 	check(clean.tryMerge(isPageA, source))
 	text := warctest.Text(t, clean.archive())
 	for _, gone := range []string{"a.test", "version 2"} {
-		if strings.Contains(text, gone) || bytes.Contains(must(os.ReadFile(clean.path(indexName))), []byte(gone)) {
+		if strings.Contains(text, gone) || bytes.Contains(must(os.ReadFile(clean.path(index.Name))), []byte(gone)) {
 			t.Errorf("%q is still in the store", gone)
 		}
 	}

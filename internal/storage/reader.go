@@ -5,11 +5,12 @@ import (
 	"fmt"
 	"io/fs"
 	"iter"
-	"os"
 	"path/filepath"
 	"slices"
 	"time"
 
+	"github.com/holdfast/holdfast/internal/storage/index"
+	"github.com/holdfast/holdfast/internal/storage/volume"
 	"github.com/holdfast/holdfast/link"
 )
 
@@ -24,45 +25,43 @@ var (
 // is committed, and is safe for concurrent use.
 type Reader struct {
 	dir     string
-	index   index
+	volume  volume.Volume
+	index   index.Reader
 	damaged *damagedSet
 	filter  Filter // may be nil
 }
 
 // OpenReader opens the store in dir for reading. The caller must call [Reader.Close].
 func OpenReader(dir string) (*Reader, error) {
-	r, err := newReader(dir, &sharedIndex{dir: dir})
-	var version []byte
-	if err == nil {
-		version, err = r.get(metaBucket, string(versionKey))
-	}
-	if err == nil {
-		// The answer may be that of a newer holdfast, which is writing.
-		if err = checkVersion(string(version)); err != nil {
-			r.Close()
-		}
-	}
-	if errors.Is(err, fs.ErrNotExist) {
-		err = ErrNoStore
-		if _, statErr := os.Stat(filepath.Join(dir, warcFolder)); statErr == nil {
-			err = fmt.Errorf("%w: %s is missing", ErrBadIndex, indexName)
-		}
-	}
+	r, err := openReader(dir)
 	if err != nil {
 		return nil, fmt.Errorf("open store %s: %w", dir, err)
 	}
 	return r, nil
 }
 
-func newReader(dir string, index index) (*Reader, error) {
+func openReader(dir string) (*Reader, error) {
+	shared, err := index.OpenShared(dir)
+	switch absent := errors.Is(err, fs.ErrNotExist); {
+	case absent && volume.Of(dir).Exists():
+		return nil, fmt.Errorf("%w: %s is missing", ErrBadIndex, index.Name)
+	case absent:
+		return nil, ErrNoStore
+	case err != nil:
+		return nil, err
+	}
+	return newReader(dir, shared)
+}
+
+func newReader(dir string, from index.Reader) (*Reader, error) {
 	damaged, err := loadDamaged(filepath.Join(dir, damagedName))
-	return &Reader{dir: dir, index: index, damaged: damaged}, err
+	return &Reader{dir: dir, volume: volume.Of(dir), index: from, damaged: damaged}, err
 }
 
 // Close lets go of the index. It does nothing to the Reader of a [Store].
 func (r *Reader) Close() error {
-	if shared, ok := r.index.(*sharedIndex); ok {
-		shared.close()
+	if shared, ok := r.index.(*index.Shared); ok {
+		shared.Close()
 	}
 	return nil
 }
@@ -70,55 +69,23 @@ func (r *Reader) Close() error {
 // Dir returns the store's folder.
 func (r *Reader) Dir() string { return r.dir }
 
-func (r *Reader) get(bucket, key string) ([]byte, error) {
-	pairs, err := r.index.scan(scanQuery{Bucket: bucket, Prefix: key, Limit: 1})
-	if len(pairs) == 0 || len(pairs[0].Key) != len(key) {
-		return nil, err
-	}
-	return pairs[0].Value, nil
+func (r *Reader) get(bucket index.Bucket, key string) ([]byte, error) {
+	return index.Get(r.index, bucket, key)
 }
 
-// each yields a scan's values. It reads in growing pages, so that no
-// transaction is open while the caller works and a short read stays cheap.
-func each[T any](r *Reader, q scanQuery, read func(pair) (T, error)) iter.Seq2[T, error] {
-	return func(yield func(T, error) bool) {
-		q := q
-		for q.Limit = 2; ; q.Limit = min(8*q.Limit, 1024) {
-			pairs, err := r.index.scan(q)
-			if err != nil {
-				yield(*new(T), err)
-				return
-			}
-			more := len(pairs) == q.Limit
-			if more {
-				// The last pair starts the next page.
-				q.From, pairs = string(pairs[len(pairs)-1].Key), pairs[:len(pairs)-1]
-			}
-			for _, p := range pairs {
-				if value, err := read(p); !yield(value, err) || err != nil {
-					return
-				}
-			}
-			if !more {
-				return
-			}
-		}
-	}
-}
-
-func decodeValue[T any](p pair) (T, error) { return decode[T](p.Value) }
+func decodeValue[T any](p index.Pair) (T, error) { return index.Decode[T](p.Value) }
 
 // Link returns what is known of u. For a new link, only its URL is set.
 func (r *Reader) Link(u link.URL) (Link, error) {
-	data, err := r.get(linksBucket, string(u))
+	data, err := r.get(index.Links, string(u))
 	if err != nil {
 		return Link{URL: u}, err
 	}
-	return r.shownLink(pair{Key: []byte(u), Value: data})
+	return r.shownLink(index.Pair{Key: []byte(u), Value: data})
 }
 
 // readLink shows a finding once that several merged stores each made first.
-func readLink(p pair) (Link, error) {
+func readLink(p index.Pair) (Link, error) {
 	l, err := decodeLink(link.URL(p.Key), p.Value)
 	l.History = slices.CompactFunc(l.History, func(a, b Change) bool { return !Differs(a.Finding, b.Finding) })
 	return l, err
@@ -127,7 +94,7 @@ func readLink(p pair) (Link, error) {
 // Links yields the links that have been checked, in the order of their URLs.
 func (r *Reader) Links() iter.Seq2[Link, error] {
 	return func(yield func(Link, error) bool) {
-		for l, err := range each(r, scanQuery{Bucket: linksBucket}, r.shownLink) {
+		for l, err := range index.Each(r.index, index.Query{Bucket: index.Links}, r.shownLink) {
 			hidden := err == nil && r.filter != nil && len(l.History) == 0
 			if !hidden && !yield(l, err) {
 				return
@@ -136,15 +103,29 @@ func (r *Reader) Links() iter.Seq2[Link, error] {
 	}
 }
 
-// Runs yields the finished runs, newest first.
+// Runs yields the finished runs, newest first, and after them any that a clock dated after the present.
 func (r *Reader) Runs() iter.Seq2[Run, error] {
-	return each(r, scanQuery{Bucket: runsBucket, Reverse: true}, decodeValue[Run])
+	return func(yield func(Run, error) bool) {
+		var ahead []Run
+		for run, err := range index.Each(r.index, index.Query{Bucket: index.Runs, Reverse: true}, decodeValue[Run]) {
+			if err == nil && run.Started.After(time.Now()) {
+				ahead = append(ahead, run)
+			} else if !yield(run, err) || err != nil {
+				return
+			}
+		}
+		for _, run := range ahead {
+			if !yield(run, nil) {
+				return
+			}
+		}
+	}
 }
 
 // RunAt returns the finished run that was under way at a time, if any was.
 func (r *Reader) RunAt(t time.Time) (Run, bool, error) {
-	q := scanQuery{Bucket: runsBucket, Reverse: true, From: timeKey(t.Add(time.Nanosecond))}
-	for run, err := range each(r, q, decodeValue[Run]) {
+	q := index.Query{Bucket: index.Runs, Reverse: true, From: timeKey(t.Add(time.Nanosecond))}
+	for run, err := range index.Each(r.index, q, decodeValue[Run]) {
 		return run, err == nil && !run.Ended.Before(t), err
 	}
 	return Run{}, false, nil
@@ -152,7 +133,7 @@ func (r *Reader) RunAt(t time.Time) (Run, bool, error) {
 
 // Captures yields the captures of every URL that starts with prefix, by URL, standing and time.
 func (r *Reader) Captures(prefix string) iter.Seq2[Capture, error] {
-	return r.captures(scanQuery{Bucket: capturesBucket, Prefix: prefix})
+	return r.captures(index.Query{Bucket: index.Captures, Prefix: prefix})
 }
 
 // CapturesOf returns all of u's captures, oldest first.
@@ -179,7 +160,7 @@ func (r *Reader) Oldest(u link.URL, standing Standing, at time.Time) (Copy, bool
 }
 
 func (r *Reader) firstSound(u link.URL, standing Standing, at time.Time, reverse bool) (Copy, bool, error) {
-	q := scanQuery{Bucket: capturesBucket, Prefix: capturePrefix(u, standing), Reverse: reverse}
+	q := index.Query{Bucket: index.Captures, Prefix: capturePrefix(u, standing), Reverse: reverse}
 	if !at.IsZero() {
 		q.From = q.Prefix + timeKey(at)
 	}
@@ -202,23 +183,30 @@ func (r *Reader) firstSound(u link.URL, standing Standing, at time.Time, reverse
 
 // Record returns the record with an ID, or [ErrDamaged].
 func (r *Reader) Record(id string) (Record, error) {
-	data, err := r.get(recordsBucket, id)
-	if err != nil {
-		return Record{}, err
-	}
-	if data == nil || r.damaged.has(id) {
+	record, found, err := r.indexedRecord(id)
+	if err == nil && (!found || r.damaged.has(id)) {
 		return Record{}, fmt.Errorf("record %s: %w", id, ErrDamaged)
 	}
-	return decodeRecord(pair{Key: []byte(id), Value: data})
+	return record, err
+}
+
+// indexedRecord finds a record whether or not it is sound.
+func (r *Reader) indexedRecord(id string) (Record, bool, error) {
+	data, err := r.get(index.Records, id)
+	if data == nil {
+		return Record{}, false, err
+	}
+	record, err := decodeRecord(index.Pair{Key: []byte(id), Value: data})
+	return record, err == nil, err
 }
 
 // Records yields every response, revisit and resource.
 func (r *Reader) Records() iter.Seq2[Record, error] {
-	return each(r, scanQuery{Bucket: recordsBucket}, decodeRecord)
+	return index.Each(r.index, index.Query{Bucket: index.Records}, decodeRecord)
 }
 
-func decodeRecord(p pair) (Record, error) {
-	record, err := decode[Record](p.Value)
+func decodeRecord(p index.Pair) (Record, error) {
+	record, err := index.Decode[Record](p.Value)
 	record.ID = string(p.Key)
 	return record, err
 }
@@ -240,7 +228,7 @@ func (r *Reader) Original(record Record) (Record, error) {
 
 // payloadRecord finds the sound original that has the same payload as record.
 func (r *Reader) payloadRecord(record Record) (Record, bool, error) {
-	id, err := r.get(payloadsBucket, record.payloadKey())
+	id, err := r.get(index.Payloads, record.payloadKey())
 	if id == nil {
 		return Record{}, false, err
 	}

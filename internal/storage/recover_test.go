@@ -12,9 +12,10 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
-	"go.etcd.io/bbolt"
 
 	"github.com/holdfast/holdfast/cache/warc"
+	"github.com/holdfast/holdfast/internal/storage/index"
+	"github.com/holdfast/holdfast/internal/storage/volume"
 	"github.com/holdfast/holdfast/link"
 )
 
@@ -23,13 +24,13 @@ const counts Table[int] = "counts"
 // killed returns a store as a kill leaves it: the index has the first record, and the unsealed file the second too.
 func killed(t *testing.T) (_ *shop, first, second Record) {
 	s := newShop(t)
-	var index []byte
+	var db []byte
 	s.write(func(w writer) {
 		first = w.capture(pageA, night(1), "reported")
-		index = must(os.ReadFile(s.path(indexName)))
+		db = must(os.ReadFile(s.path(index.Name)))
 		second = w.capture(pageB, night(1), noise(1, 2000))
 	})
-	check(os.WriteFile(s.path(indexName), index, fileMode))
+	check(os.WriteFile(s.path(index.Name), db, fileMode))
 	check(os.WriteFile(s.path(warcFolder, first.File+unsealedSuffix), nil, fileMode))
 	return s, first, second
 }
@@ -47,7 +48,7 @@ func TestTornTails(t *testing.T) {
 					t.Errorf("cut at %d: damage %v, the second record: %v", cut, w.Damage, err)
 				}
 			})
-			if files := must(listFiles(s.dir)); files[0].Unsealed {
+			if files := must(VolumeFiles(volume.Of(s.dir))); files[0].Unsealed {
 				t.Errorf("cut at %d: the file is not sealed", cut)
 			}
 			s.wantDamage()
@@ -150,17 +151,17 @@ func TestRepair(t *testing.T) {
 	for name, harm := range map[string]func([]byte) []byte{
 		"missing":     nil,
 		"empty":       func([]byte) []byte { return nil },
-		"a stub":      func(index []byte) []byte { return index[:100] },
-		"truncated":   func(index []byte) []byte { return index[:3*page] },
-		"no database": func(index []byte) []byte { return []byte(noise(4, len(index))) },
-		"zeroed":      func(index []byte) []byte { return append(index[:2*page], make([]byte, len(index)-2*page)...) },
-		"scrambled":   func(index []byte) []byte { return append(index[:2*page], noise(5, len(index)-2*page)...) },
+		"a stub":      func(db []byte) []byte { return db[:100] },
+		"truncated":   func(db []byte) []byte { return db[:3*page] },
+		"no database": func(db []byte) []byte { return []byte(noise(4, len(db))) },
+		"zeroed":      func(db []byte) []byte { return append(db[:2*page], make([]byte, len(db)-2*page)...) },
+		"scrambled":   func(db []byte) []byte { return append(db[:2*page], noise(5, len(db)-2*page)...) },
 	} {
 		s := whole.copy()
 		if harm == nil {
-			check(os.Remove(s.path(indexName)))
+			check(os.Remove(s.path(index.Name)))
 		} else {
-			s.edit(indexName, harm)
+			s.edit(index.Name, harm)
 			if _, err := Open(s.dir, Options{}); !errors.Is(err, ErrBadIndex) {
 				t.Errorf("%s: Open gives %v", name, err)
 			}
@@ -181,11 +182,11 @@ func TestRepair(t *testing.T) {
 func TestAnyBadPageOfTheIndexIsRepaired(t *testing.T) {
 	whole, page := newShop(t).fill(), os.Getpagesize()
 	want := whole.facts().Contents
-	for start := 2 * page; start < len(must(os.ReadFile(whole.path(indexName)))); start += page {
+	for start := 2 * page; start < len(must(os.ReadFile(whole.path(index.Name)))); start += page {
 		s := whole.copy()
-		s.edit(indexName, func(index []byte) []byte {
-			copy(index[start:], noise(6, page))
-			return index
+		s.edit(index.Name, func(db []byte) []byte {
+			copy(db[start:], noise(6, page))
+			return db
 		})
 		store, err := Open(s.copy().dir, Options{})
 		if err == nil {
@@ -205,13 +206,13 @@ func TestAnyBadPageOfTheIndexIsRepaired(t *testing.T) {
 
 func TestACorruptFreeListIsABadIndex(t *testing.T) {
 	s := newShop(t).fill()
-	s.edit(indexName, func(index []byte) []byte {
-		for page := range slices.Chunk(index, os.Getpagesize()) {
+	s.edit(index.Name, func(db []byte) []byte {
+		for page := range slices.Chunk(db, os.Getpagesize()) {
 			if isFreeList := page[8] == 0x10; isFreeList {
 				clear(page)
 			}
 		}
-		return index
+		return db
 	})
 	if _, err := Open(s.dir, Options{}); !errors.Is(err, ErrBadIndex) {
 		t.Fatalf("got %v", err)
@@ -220,10 +221,8 @@ func TestACorruptFreeListIsABadIndex(t *testing.T) {
 
 func TestRepairKeepsWhatADamagedJournalHeld(t *testing.T) {
 	s := newShop(t).fill()
-	want, file := s.facts(), must(listFiles(s.dir))[1]
-	f := must(os.Open(file.Path))
-	defer f.Close()
-	_, _, err := readFile(f, file.Name, 0, func(p *fileRecord) error {
+	want, file := s.facts(), must(VolumeFiles(volume.Of(s.dir)))[1]
+	_, err := file.scan(0, func(p *fileRecord) error {
 		if len(p.entries) > 0 {
 			s.flip(file.Name, p.end-6)
 		}
@@ -240,29 +239,32 @@ func TestRepairKeepsWhatADamagedJournalHeld(t *testing.T) {
 func TestANewerFormatIsRefusedByName(t *testing.T) {
 	refused := func(what string, err error) {
 		t.Helper()
-		if !strings.Contains(fmt.Sprint(err), "format version 2") {
+		if !strings.Contains(fmt.Sprint(err), "format version 3") {
 			t.Errorf("%s gives %v", what, err)
 		}
 	}
-	setVersion := func(tx *bbolt.Tx) error { return tx.Bucket([]byte(metaBucket)).Put(versionKey, []byte("2")) }
-	index, files := newShop(t).fill(), newShop(t).fill()
-	index.write(func(w writer) {
-		check(w.db.bolt.Update(setVersion))
-		_, err := OpenReader(index.dir)
+	setVersion := func(tx *index.Tx) error {
+		tx.Put(index.Meta, "version", []byte("3"))
+		return nil
+	}
+	db, files := newShop(t).fill(), newShop(t).fill()
+	db.write(func(w writer) {
+		check(w.db.Update(setVersion))
+		_, err := OpenReader(db.dir)
 		refused("reading through the writer", err)
 	})
-	_, err := OpenReader(index.dir)
+	_, err := OpenReader(db.dir)
 	refused("reading", err)
 
 	var newer bytes.Buffer
-	check(warc.Write(&newer, &warc.Header{Type: warc.Info, ID: warc.NewID(), Date: night(9), ContentType: fieldsType}, strings.NewReader(versionField+"2\r\n")))
-	check(os.WriteFile(files.path(warcFolder, "newer"+warcSuffix), append(newer.Bytes(), "a tail of another kind"...), fileMode))
-	check(os.WriteFile(files.path(warcFolder, "newer"+warcSuffix+unsealedSuffix), nil, fileMode))
+	check(warc.Write(&newer, &warc.Header{Type: warc.Info, ID: warc.NewID(), Date: night(9), ContentType: fieldsType}, strings.NewReader(versionField+"3\r\n")))
+	check(os.WriteFile(files.path(warcFolder, "newer"+volume.Suffix), append(newer.Bytes(), "a tail of another kind"...), fileMode))
+	check(os.WriteFile(files.path(warcFolder, "newer"+volume.Suffix+unsealedSuffix), nil, fileMode))
 	_, err = files.read().Verify(t.Context())
 	refused("verifying", err)
 	refused("merging", newShop(t).tryMerge(nil, files))
 
-	for _, s := range []*shop{index, files} {
+	for _, s := range []*shop{db, files} {
 		before := s.archive()
 		_, err := Open(s.dir, Options{})
 		refused("writing", err)

@@ -12,6 +12,7 @@ import (
 
 	"go.etcd.io/bbolt"
 
+	"github.com/holdfast/holdfast/internal/storage/index"
 	"github.com/holdfast/holdfast/link"
 )
 
@@ -30,7 +31,7 @@ func TestOneWriterAtATime(t *testing.T) {
 
 func TestAnIndexThatAnotherProgramHoldsIsInUse(t *testing.T) {
 	s := newShop(t).fill()
-	defer must(bbolt.Open(s.path(indexName), fileMode, nil)).Close()
+	defer must(bbolt.Open(s.path(index.Name), fileMode, nil)).Close()
 	synctest.Test(t, func(t *testing.T) {
 		_, openErr := Open(s.dir, Options{Unshared: true})
 		_, readErr := OpenReader(s.dir)
@@ -74,7 +75,7 @@ func TestReadersFollowTheIndexAsItChangesHands(t *testing.T) {
 
 func TestAKilledWritersSocketMisleadsNobody(t *testing.T) {
 	s := newShop(t).fill()
-	check(os.WriteFile(s.path(socketName), nil, fileMode))
+	check(os.WriteFile(s.path("writer.sock"), nil, fileMode))
 	s.want(pageA, "version 2")
 	s.write(func(writer) { s.want(pageA, "version 2") })
 }
@@ -82,7 +83,7 @@ func TestAKilledWritersSocketMisleadsNobody(t *testing.T) {
 func TestABadIndexIsNamedThroughTheSocket(t *testing.T) {
 	s := newShop(t)
 	s.write(func(w writer) {
-		check(w.db.bolt.Update(func(tx *bbolt.Tx) error { return tx.DeleteBucket([]byte(linksBucket)) }))
+		check(w.db.Update(func(tx *index.Tx) error { return tx.Bolt().DeleteBucket([]byte(index.Links)) }))
 		if _, err := s.read().Link(pageA); !errors.Is(err, ErrBadIndex) || errors.Is(err, ErrInUse) {
 			t.Errorf("got %v", err)
 		}

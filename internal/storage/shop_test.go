@@ -13,12 +13,15 @@ import (
 	"testing"
 	"time"
 
+	"github.com/holdfast/holdfast/internal/storage/volume"
 	"github.com/holdfast/holdfast/link"
 )
 
 const (
 	pageA link.URL = "https://a.test/one"
 	pageB link.URL = "https://b.test/two"
+
+	unsealedSuffix = ".unsealed"
 )
 
 var (
@@ -191,7 +194,7 @@ func (s *shop) facts() facts {
 // archive returns the WARC files, joined.
 func (s *shop) archive() []byte {
 	var files [][]byte
-	for _, file := range must(listFiles(s.dir)) {
+	for _, file := range must(VolumeFiles(volume.Of(s.dir))) {
 		files = append(files, must(os.ReadFile(file.Path)))
 	}
 	return bytes.Join(files, nil)

@@ -8,6 +8,7 @@ package storage
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -21,15 +22,16 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/holdfast/holdfast/cache/warc"
+	"github.com/holdfast/holdfast/internal/storage/frontier"
+	"github.com/holdfast/holdfast/internal/storage/index"
+	"github.com/holdfast/holdfast/internal/storage/volume"
 )
 
 // FormatVersion is the version of the store's format that this release writes.
-const FormatVersion = 1
+const FormatVersion = index.Version
 
 const (
-	indexName   = "index.db"
 	lockName    = "writer.lock"
-	socketName  = "writer.sock"
 	damagedName = "damaged.txt"
 	warcFolder  = "warc"
 	spoolFolder = "spool"
@@ -40,9 +42,9 @@ const (
 
 var (
 	// ErrInUse is returned when another process is writing to the store.
-	ErrInUse = errors.New("in use by another process")
+	ErrInUse = index.ErrInUse
 	// ErrBadIndex is returned when the index cannot be read. [Repair] rebuilds it.
-	ErrBadIndex = errors.New("the index is damaged")
+	ErrBadIndex = index.ErrDamaged
 )
 
 // Options configure [Open]. The zero value is right for most programs.
@@ -56,12 +58,12 @@ type Options struct {
 // A Store is a store open for writing. It is safe for concurrent use.
 type Store struct {
 	*Reader
-	// Damage lists what was found broken in files left over from a killed run.
+	// Damage lists what opening found: files that are missing or cut, and what is broken in those that it had to index.
 	Damage []Damage
 
-	db       *database
+	db       *index.DB
 	lock     *flock.Flock
-	server   *server
+	server   *index.Server
 	appender *appender
 	commits  *committer
 	opened   time.Time
@@ -72,7 +74,7 @@ type Store struct {
 	// compressing bounds the memory that records take on their way to disk.
 	compressing chan struct{}
 	// payloadLocks make two copies of a payload that arrive together take turns.
-	payloadLocks [256]sync.Mutex
+	payloadLocks keyLocks
 }
 
 // Open opens the store in dir, creating it if needed, and indexes whatever a
@@ -92,21 +94,28 @@ func (s *Store) open(dir string, opts Options) (err error) {
 	}
 	// Readers let go of the index once they see the socket, so it comes first.
 	if !opts.Unshared {
-		s.server = listen(dir)
+		s.server = index.Listen(dir)
 	}
-	if s.db, err = openWritable(filepath.Join(dir, indexName)); err != nil {
+	if s.db, err = index.Open(dir); err != nil {
 		return err
 	}
 	if s.Reader, err = newReader(dir, s.db); err != nil {
 		return err
 	}
-	s.server.serve(s.db)
-	if s.Damage, err = catchUp(context.Background(), dir, s.db); err != nil {
+	s.server.Serve(s.db)
+	files, err := s.Files()
+	if err != nil {
 		return err
 	}
-	s.appender = &appender{dir: filepath.Join(dir, warcFolder), software: opts.Software}
+	if s.Damage, err = catchUp(context.Background(), volume.Of(dir), s.db, files); err != nil {
+		return err
+	}
+	s.appender = &appender{folder: volume.Of(dir), software: opts.Software, writer: rand.Text()}
 	s.commits = startCommitter(s.db, s.appender)
-	s.commits.add(dropTransientFrontiers)
+	s.commits.Queue(func(tx *index.Tx) error {
+		tx.Put(index.Meta, writerKey, []byte(s.appender.writer))
+		return frontier.DropTransient(tx)
+	})
 	return nil
 }
 
@@ -114,7 +123,7 @@ func (s *Store) open(dir string, opts Options) (err error) {
 func claim(dir string) (*flock.Flock, error) {
 	_, err := os.Stat(dir)
 	isNew := errors.Is(err, fs.ErrNotExist)
-	if err := os.MkdirAll(filepath.Join(dir, warcFolder), folderMode); err != nil {
+	if err := volume.Of(dir).Make(); err != nil {
 		return nil, err
 	}
 	if isNew {
@@ -124,12 +133,14 @@ func claim(dir string) (*flock.Flock, error) {
 		}
 	}
 	lock := flock.New(filepath.Join(dir, lockName), flock.SetPermissions(fileMode))
-	if locked, err := lock.TryLock(); err != nil {
+	locked, err := lock.TryLock()
+	if err != nil {
 		return nil, err
-	} else if !locked {
+	}
+	if !locked {
 		return nil, ErrInUse
 	}
-	if err := clearSpool(filepath.Join(dir, spoolFolder)); err != nil {
+	if err := errors.Join(clearSpool(filepath.Join(dir, spoolFolder)), volume.Of(dir).Sweep()); err != nil {
 		lock.Unlock()
 		return nil, err
 	}
@@ -165,9 +176,9 @@ func (s *Store) Close() error {
 
 func (s *Store) release() (err error) {
 	if s.db != nil {
-		err = s.db.close()
+		err = s.db.Close()
 	}
-	s.server.close()
+	s.server.Close()
 	if s.lock != nil {
 		err = errors.Join(err, s.lock.Unlock())
 	}

@@ -21,6 +21,7 @@ import (
 
 	"github.com/holdfast/holdfast/cache/warc"
 	"github.com/holdfast/holdfast/cache/warc/warctest"
+	"github.com/holdfast/holdfast/internal/storage/index"
 	"github.com/holdfast/holdfast/link"
 )
 
@@ -144,7 +145,7 @@ func TestAClockThatIsSetBackBuriesNothing(t *testing.T) {
 		store := must(Open(s.dir, Options{Unshared: true}))
 		check(errors.Join(store.SaveCitations(t.Context(), "post.md", []Cite{{pageA, 5}}), store.Close()))
 	})
-	check(os.Remove(s.path(indexName)))
+	check(os.Remove(s.path(index.Name)))
 	must(Repair(t.Context(), s.dir))
 	if f := s.facts(); f.Links[0].Last.Verdict != link.Dead || len(f.Mentions) != 1 || f.Mentions[0].Line != 5 {
 		t.Errorf("got %+v", f)
@@ -153,19 +154,11 @@ func TestAClockThatIsSetBackBuriesNothing(t *testing.T) {
 
 func TestFoldIsIdempotentAndFreeOfOrder(t *testing.T) {
 	s := newShop(t).fill()
-	check(os.Remove(s.path(indexName)))
+	check(os.Remove(s.path(index.Name)))
 	must(Repair(t.Context(), s.dir))
 	want, random := s.facts(), rand.New(rand.NewPCG(1, 2))
 	for range 10 {
-		files := must(listFiles(s.dir))
-		files = append(files, files...)
-		random.Shuffle(len(files), func(i, j int) { files[i], files[j] = files[j], files[i] })
-		check(os.Remove(s.path(indexName)))
-		db := must(openWritable(s.path(indexName)))
-		for _, file := range files {
-			must(fold(t.Context(), db, file, 0))
-		}
-		check(db.close())
+		s.refold(random)
 		if diff := cmp.Diff(want, s.facts()); diff != "" {
 			t.Fatal(diff)
 		}
@@ -199,10 +192,14 @@ func TestOnlyOurSpoolFilesAreRemoved(t *testing.T) {
 	}
 }
 
-func TestAWriteAfterCloseFails(t *testing.T) {
+func TestAfterCloseAWriteFailsAndCloseIsHarmless(t *testing.T) {
 	store := must(Open(newShop(t).dir, Options{}))
 	check(store.Close())
-	if store.SaveRun(Run{}); store.Sync() == nil {
+	if err := store.Close(); err != nil {
+		t.Errorf("a second Close gives %v", err)
+	}
+	store.SaveRun(Run{})
+	if store.Sync() == nil {
 		t.Error("the write was reported as durable")
 	}
 }

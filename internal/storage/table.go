@@ -3,6 +3,8 @@ package storage
 import (
 	"iter"
 	"strings"
+
+	"github.com/holdfast/holdfast/internal/storage/index"
 )
 
 // A Table is a named set of values of one type, kept in the index alone. Other
@@ -19,24 +21,24 @@ func (tb Table[T]) prefix() string { return string(tb) + separator }
 
 // Get returns the value under key. It shows committed writes only.
 func (tb Table[T]) Get(r *Reader, key string) (value T, found bool, err error) {
-	data, err := r.get(notesBucket, tb.prefix()+key)
+	data, err := r.get(index.Notes, tb.prefix()+key)
 	if data == nil {
 		return value, false, err
 	}
-	value, err = decode[T](data)
+	value, err = index.Decode[T](data)
 	return value, err == nil, err
 }
 
 // All yields the rows in the order of their keys.
 func (tb Table[T]) All(r *Reader) iter.Seq2[Row[T], error] {
-	return each(r, scanQuery{Bucket: notesBucket, Prefix: tb.prefix()}, func(p pair) (Row[T], error) {
-		value, err := decode[T](p.Value)
+	return index.Each(r.index, index.Query{Bucket: index.Notes, Prefix: tb.prefix()}, func(p index.Pair) (Row[T], error) {
+		value, err := index.Decode[T](p.Value)
 		return Row[T]{strings.TrimPrefix(string(p.Key), tb.prefix()), value}, err
 	})
 }
 
 // Put queues a row for the next commit.
-func (tb Table[T]) Put(s *Store, key string, value T) { s.putRow(tb.prefix()+key, encode(value)) }
+func (tb Table[T]) Put(s *Store, key string, value T) { s.putRow(tb.prefix()+key, index.Encode(value)) }
 
 // Delete queues a row's removal.
 func (tb Table[T]) Delete(s *Store, key string) { s.putRow(tb.prefix()+key, nil) }
@@ -61,12 +63,10 @@ func (tb Table[T]) Join(s *Store, from *Reader, join func(ours, theirs T) T) err
 
 func (s *Store) putRow(key string, data []byte) {
 	s.commits.add(func(t *txn) error {
-		t.put(notesBucket, key, data)
+		t.Put(index.Notes, key, data)
 		return nil
 	})
 }
 
-// notes yields those of every table.
-func (r *Reader) notes() iter.Seq2[pair, error] {
-	return each(r, scanQuery{Bucket: notesBucket}, func(p pair) (pair, error) { return p, nil })
-}
+// notes yields the rows of every table.
+func (r *Reader) notes() iter.Seq2[index.Pair, error] { return index.Pairs(r.index, index.Notes) }

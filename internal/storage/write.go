@@ -5,12 +5,12 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"net/http"
 	"time"
 
 	"github.com/holdfast/holdfast/cache/warc"
+	"github.com/holdfast/holdfast/internal/storage/index"
 	"github.com/holdfast/holdfast/link"
 )
 
@@ -57,8 +57,11 @@ func (s *Store) KeepExchange(ctx context.Context, x Exchange) (Record, error) {
 	answer.PayloadDigest, answer.Truncated = warc.Digest(x.Sum), x.Truncated
 	answer.block = []warc.Block{bytes.NewReader(warc.ResponseHead(x.Status, x.Header, x.Body.Size()))}
 	if x.Truncated == "" {
-		s.payloadLocks[x.Sum[0]].Lock()
-		defer s.payloadLocks[x.Sum[0]].Unlock()
+		unlock, err := s.payloadLocks.lock(ctx, answer.PayloadDigest)
+		if err != nil {
+			return Record{}, err
+		}
+		defer unlock()
 		original, found, err := s.samePayload(ctx, answer.record())
 		if err != nil {
 			return Record{}, err
@@ -115,8 +118,8 @@ func (s *Store) samePayload(ctx context.Context, r Record) (Record, bool, error)
 	original, found, err := s.payloadRecord(r)
 	// The bytes in hand must not be given up for a copy that has rotted since an earlier run.
 	if found && original.Date.Before(s.opened) {
-		if err = s.check(ctx, original); errors.Is(err, ErrDamaged) {
-			return Record{}, false, nil
+		if s.check(ctx, original) != nil {
+			return Record{}, false, ctx.Err()
 		}
 	}
 	return original, found, err
@@ -157,20 +160,47 @@ func (b interruptible) ReadAt(p []byte, offset int64) (int, error) {
 // SaveCapture records the standing of a visit.
 func (s *Store) SaveCapture(c Capture) {
 	c.At = stamp(c.At)
-	s.commits.add(nil, entry{Capture: &c})
+	var entries []entry
+	newest, err := s.newestCapture(c.URL, c.Standing)
+	if err == nil && isAhead(newest.At, c.At) {
+		var ahead []time.Time
+		ahead, err = s.capturesAhead(c.URL, c.At)
+		c.At, entries = makeRoom(c.URL, captureSeries, ahead, c.At)
+	}
+	s.commits.fail(err)
+	s.commits.add(nil, append(entries, entry{Capture: &c})...)
+}
+
+// newestCapture returns u's last capture of a standing, sound or not, or a zero one.
+func (r *Reader) newestCapture(u link.URL, standing Standing) (Capture, error) {
+	pairs, err := r.index.Scan(index.Query{Bucket: index.Captures, Prefix: capturePrefix(u, standing), Reverse: true, Limit: 1})
+	if len(pairs) == 0 {
+		return Capture{}, err
+	}
+	return decodeValue[Capture](pairs[0])
 }
 
 // SaveCheck records a look at a link, which the store knew as prior until now.
 func (s *Store) SaveCheck(prior Link, check Check) {
-	// A clock that was set back must not bury the newest finding under older ones.
-	if check.At = stamp(check.At); !check.At.After(prior.Last.At) {
-		if check.At = prior.Last.At; Differs(check.Finding, prior.Last.Finding) {
-			check.At = check.At.Add(time.Millisecond)
-		}
-	}
+	check.At = stamp(check.At)
+	isNews := Differs(check.Finding, prior.Last.Finding)
 	var entries []entry
-	if Differs(check.Finding, prior.Last.Finding) {
-		entries = []entry{{Verdict: &verdictEntry{prior.URL, Change{check.At, check.Finding}}}}
+	switch last := prior.Last.At; {
+	case isAhead(last, check.At):
+		whole, err := s.wholeLink(prior.URL)
+		s.commits.fail(err)
+		check.At, entries = makeRoom(prior.URL, verdictSeries, whole.verdictsAhead(check.At), check.At)
+	case check.At.After(last):
+	case isNews:
+		check.At = last.Add(time.Millisecond) // or it would be buried under the older finding
+	default:
+		check.At = last
+	}
+	if check.FailingSince.After(check.At) {
+		check.FailingSince = check.At
+	}
+	if isNews {
+		entries = append(entries, entry{Verdict: &verdictEntry{prior.URL, Change{check.At, check.Finding}}})
 	}
 	s.commits.add(func(t *txn) error {
 		return t.editLink(prior.URL, func(l *Link) { l.Last = check })

@@ -6,9 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 
-	"github.com/holdfast/holdfast/cache/warc"
 	"github.com/holdfast/holdfast/crawl"
 	"github.com/holdfast/holdfast/internal/storage"
 )
@@ -18,6 +18,7 @@ type Sources struct {
 	// Public takes other tools' answers as public, even if their requests had cookies or credentials.
 	Public bool
 
+	paths   []string // of all, absolute
 	stores  []string
 	ours    []storage.File
 	foreign []string
@@ -40,28 +41,27 @@ func Find(paths []string, destination string) (*Sources, error) {
 		case !info.Mode().IsRegular():
 			err = fmt.Errorf("%s is neither a store nor a file", path)
 		default:
-			err = s.addFile(path, info)
+			err = s.addFile(path)
+		}
+		if err == nil {
+			path, err = filepath.Abs(path)
 		}
 		if err != nil {
 			return nil, err
 		}
+		s.paths = append(s.paths, path)
 	}
 	return s, nil
 }
 
-func (s *Sources) addFile(path string, info os.FileInfo) error {
-	f, err := os.Open(path)
-	if err != nil {
+func (s *Sources) addFile(path string) error {
+	file, ours, err := storage.StoreFile(path)
+	switch {
+	case err != nil:
 		return err
-	}
-	defer f.Close()
-	records := warc.NewReader(f, 0, info.Size())
-	if _, err := records.Next(); err != nil {
-		return fmt.Errorf("%s is not a WARC file: %w", path, err)
-	}
-	if storage.IsStoreFile(f, info.Size()) {
-		s.ours = append(s.ours, storage.File{Name: info.Name(), Path: path})
-	} else {
+	case ours:
+		s.ours = append(s.ours, file)
+	default:
 		s.foreign = append(s.foreign, path)
 	}
 	return nil
@@ -82,6 +82,9 @@ type Summary struct {
 func (s *Sources) Into(ctx context.Context, store *storage.Store, exclude func(url string) bool) (Summary, error) {
 	m, err := store.NewMerger(ctx, exclude)
 	if err != nil {
+		return Summary{}, err
+	}
+	if err := m.Begin(s.paths); err != nil {
 		return Summary{}, err
 	}
 	if err := m.AddFiles(ctx, s.ours); err != nil {

@@ -1,4 +1,4 @@
-package storage
+package index
 
 import (
 	"sync"
