@@ -1,7 +1,6 @@
 package crawl
 
 import (
-	"context"
 	"slices"
 	"strings"
 
@@ -44,9 +43,6 @@ func anchorsOf(page *document.Page, whole bool) *storage.Anchors {
 	return storage.NewAnchors(page.Anchors)
 }
 
-// lacks reports whether the page is known not to have a fragment.
-func (v *visit) lacks(fragment string) bool { return isMissing(v.check.Anchors, fragment) }
-
 func isMissing(anchors *storage.Anchors, fragment string) bool {
 	if anchors == nil || fragment == "" {
 		return false
@@ -58,30 +54,45 @@ func isMissing(anchors *storage.Anchors, fragment string) bool {
 // knowsAnchors reports whether the last check settles the cited fragments. A
 // missing one is a failure, and so is asked about in every run.
 func (v *visit) knowsAnchors() bool {
-	r, last := v.run, v.prior.Last
+	last := v.prior.Last
 	if len(v.fragments) == 0 || !last.Verdict.Works() {
 		return true
 	}
 	if last.Anchors == nil {
-		source := r.opts.Sources.Named(last.Via)
-		_, asks := source.(sources.Anchorer)
-		return source != nil && !asks && !(r.opts.Fragments && source.Info().KeepPage)
+		source := v.opts.Sources.Named(last.Via)
+		if source == nil {
+			return false
+		}
+		_, canAsk := source.(sources.Anchorer)
+		return !canAsk && !v.needsPageOf(source)
 	}
-	return r.during(last.At) && last.Via == link.ViaWeb ||
-		!slices.ContainsFunc(v.fragments, func(fragment string) bool { return isMissing(last.Anchors, fragment) })
+	if v.web.During(last.At) && last.Via == link.ViaWeb {
+		return true
+	}
+	return !slices.ContainsFunc(v.fragments, func(fragment string) bool { return isMissing(last.Anchors, fragment) })
 }
 
-// askAnchors has a source look for the cited fragments, if it can.
-func (v *visit) askAnchors(ctx context.Context, l loaded) {
-	anchorer, ok := l.source.(sources.Anchorer)
+// needsPageOf reports whether the cited fragments are to be looked for on the page of a link that a source answers.
+func (v *visit) needsPageOf(source sources.Source) bool {
+	return len(v.fragments) > 0 && v.opts.Fragments && source.Info().KeepPage
+}
+
+// askAnchors has the source that answered look for the cited fragments, if it can.
+func (v *visit) askAnchors() {
+	source := v.outcome.source
+	anchorer, ok := source.(sources.Anchorer)
 	if !ok || len(v.fragments) == 0 {
 		return
 	}
-	var present []string
+	var possible []string
 	for _, fragment := range v.fragments {
-		if has, err := anchorer.HasAnchor(ctx, v.run.Fetcher(l.source.Info()), l.key, fragment); has || err != nil {
-			present = append(present, fragment)
+		has, err := anchorer.HasAnchor(v.ctx, v.Fetcher(source.Info()), v.outcome.key, fragment)
+		if has || err != nil {
+			possible = append(possible, fragment)
+		}
+		if err != nil {
+			v.anchorsUnsure = true
 		}
 	}
-	v.check.Anchors = storage.NewAnchors(present)
+	v.check.Anchors = storage.NewAnchors(possible)
 }

@@ -223,7 +223,7 @@ func TestSecretsStayWithTheirHost(t *testing.T) {
 		}
 		l.wantNowhereStored("token-secret", "password-secret", "cookie-secret", "YW5uOnBhc3N3b3JkLXNlY3JldA")
 		l.withStore(func(store *storage.Store) {
-			for u, private := range map[link.URL]bool{"https://mine.test/in": true, "https://basic.test/in": true, "https://mine.test/out": false} {
+			for u, private := range map[link.URL]bool{"https://mine.test/in": true, "https://basic.test/in": true, "https://mine.test/out": true} {
 				if newest, _, _ := store.Newest(u, storage.Good, time.Time{}); newest.Record.Private != private {
 					l.Errorf("%s: private is %v", u, newest.Record.Private)
 				}

@@ -1,9 +1,7 @@
 package crawl
 
 import (
-	"context"
 	"slices"
-	"sync/atomic"
 	"time"
 
 	"github.com/holdfast/holdfast/internal/page/document"
@@ -20,92 +18,145 @@ const (
 	faviconPath = "/favicon.ico"
 )
 
-// An asset is what became of one, in this run.
+// An asset is something that a browser loads to show a page.
 type asset struct {
 	url link.URL
+	// frame says that it is shown as a document of its own, and so may be a page.
+	frame bool
+}
+
+// isFavicon reports an asset that browsers ask for on the off chance, so that no page misses it.
+func (a asset) isFavicon() bool { return a.url.RequestURI() == faviconPath }
+
+type assetKey struct {
+	asset
+	private bool
+}
+
+// A keptAsset is what became of an asset in this run.
+type keptAsset struct {
+	asset
 	// held says that the store has a good capture, of this run or an earlier one.
 	held bool
 	// retry says that the failure may pass.
 	retry    bool
 	tooLarge bool
-	children []link.URL
+	children []asset
 }
 
-func assetsOf(page *document.Page, at link.URL) []link.URL {
-	assets := page.Resolve(at, page.Assets)
-	if page.Kind == document.HTML {
-		assets = append(assets, link.URL(at.Origin()+faviconPath))
+func assetsOf(page *document.Page, at link.URL) []asset {
+	frames := page.Resolve(at, slices.DeleteFunc(slices.Clone(page.Assets), func(ref document.Ref) bool { return !ref.Frame }))
+	isFrame := make(map[link.URL]bool, len(frames))
+	for _, u := range frames {
+		isFrame[u] = true
+	}
+	var assets []asset
+	for _, u := range page.Resolve(at, page.Assets) {
+		assets = append(assets, asset{u, isFrame[u]})
 	}
 	return assets
 }
 
-// takeAssets keeps a page's assets, and theirs in turn. It reports whether none is worth another try.
-func (v *visit) takeAssets(ctx context.Context, urls []link.URL, room *atomic.Int64) (settled bool) {
-	if len(urls) == 0 {
+// assetsOfPage is assetsOf for what a browser shows in a tab of its own.
+func assetsOfPage(page *document.Page, at link.URL) []asset {
+	assets := assetsOf(page, at)
+	if page.Kind == document.HTML {
+		assets = append(assets, asset{url: link.URL(at.Origin() + faviconPath)})
+	}
+	return assets
+}
+
+// An assetQueue holds the assets of one page that are still to be kept.
+type assetQueue struct {
+	seen    map[link.URL]bool
+	waiting []asset
+	// overflowed says that the page has more than MaxAssets.
+	overflowed bool
+}
+
+func (q *assetQueue) add(assets []asset) {
+	for _, a := range assets {
+		switch {
+		case q.seen[a.url]:
+		case len(q.seen) <= MaxAssets:
+			q.seen[a.url] = true
+			q.waiting = append(q.waiting, a)
+		case !a.isFavicon():
+			q.overflowed = true
+		}
+	}
+}
+
+// keepAssets keeps a page's assets, and theirs in turn. It reports whether none is worth another try.
+func (p *archivePolicy) keepAssets(v *visit) (settled bool) {
+	if len(v.assets) == 0 {
 		return true
 	}
-	r := v.run
-	seen := map[link.URL]bool{v.url: true}
-	var queue []link.URL
-	tooLarge := false
-	add := func(urls []link.URL) {
-		for _, u := range urls {
-			if !seen[u] && len(seen) <= MaxAssets {
-				seen[u], queue = true, append(queue, u)
-			}
-			tooLarge = tooLarge || !seen[u] && u.RequestURI() != faviconPath
-		}
-	}
-	add(urls)
+	queue := assetQueue{seen: map[link.URL]bool{v.url: true}}
+	queue.add(v.assets)
+	n := need{asset: true, private: v.outcome.Private, maxAge: p.opts.MaxAge.Assets, budget: v.budget}
 
-	settled = true
-	done := make(chan asset, assetsAtOnce)
-	for running := 0; running > 0 || len(queue) > 0; running-- {
-		for ; running < assetsAtOnce && len(queue) > 0; running++ {
-			u := queue[0]
-			queue = queue[1:]
-			if known, ok := r.assets.peek(u); ok {
-				done <- known
-				continue
-			}
-			stepAside(ctx)
-			go func() { done <- r.assets.do(u, func() asset { return r.takeAsset(ctx, u, room) }) }()
+	settled, tooLarge := true, false
+	done := make(chan keptAsset, assetsAtOnce)
+	for running := 0; running > 0 || len(queue.waiting) > 0; running-- {
+		for ; running < assetsAtOnce && len(queue.waiting) > 0; running++ {
+			p.startAsset(queue.waiting[0], n, done)
+			queue.waiting = queue.waiting[1:]
 		}
 		a := <-done
-		add(a.children)
-		// Browsers ask for the favicon on the off chance, so no page misses it.
-		if a.url.RequestURI() == faviconPath {
+		queue.add(a.children)
+		if a.isFavicon() {
 			continue
 		}
 		if !a.held {
 			v.check.MissingAssets = append(v.check.MissingAssets, a.url)
 		}
-		if settled = settled && !a.retry; a.tooLarge {
+		if a.retry {
+			settled = false
+		}
+		if a.tooLarge {
 			tooLarge = true
-			// Another page may have the room for it.
-			r.assets.forget(a.url)
-			r.loads.forget(loadKey{url: a.url})
+			// Another page may have the budget for it.
+			p.assets.Forget(assetKey{a.asset, n.private})
+			p.captures.Forget(n.captureKey(a.url))
 		}
 	}
 	slices.Sort(v.check.MissingAssets)
-	if tooLarge && !slices.Contains(v.warnings, link.WarnTooLarge) {
-		v.warnings = append(v.warnings, link.WarnTooLarge)
+	if tooLarge || queue.overflowed {
+		v.warn(link.WarnTooLarge)
 	}
 	return settled
 }
 
-func (r *run) takeAsset(ctx context.Context, u link.URL, room *atomic.Int64) asset {
-	a := asset{url: u, tooLarge: room.Load() <= 0}
-	if !a.tooLarge {
-		l := r.load(ctx, u, need{asset: true, maxAge: r.opts.MaxAge.Assets, room: room, read: func(c Content) {
-			page := document.Read(c.Type, c.Body, document.Assets)
-			a.children = page.Resolve(c.URL, page.Assets)
-		}})
-		a.held, a.tooLarge = l.kept != nil, l.kept == nil && l.warning == link.WarnTooLarge
-		a.retry = l.Verdict == link.Unknown || l.warning == link.WarnTruncated
+// startAsset sends what becomes of an asset to done, which must have room for it.
+func (p *archivePolicy) startAsset(a asset, n need, done chan<- keptAsset) {
+	key := assetKey{a, n.private}
+	if known, ok := p.assets.Peek(key); ok {
+		done <- known
+		return
 	}
-	if !a.held {
-		_, a.held, _ = r.store.Newest(u, storage.Good, time.Time{})
+	go func() {
+		kept, _ := p.assets.Get(key, func() (keptAsset, error) { return p.keepAsset(a, n), nil })
+		done <- kept
+	}()
+}
+
+func (p *archivePolicy) keepAsset(a asset, n need) keptAsset {
+	kept := keptAsset{asset: a, tooLarge: n.budget.left() == 0}
+	if !kept.tooLarge {
+		n.read = func(c Content) {
+			// A page that comes in place of an image or a script is not shown, and loads nothing.
+			if page := document.Read(c.Type, c.Body, document.Assets); a.frame || page.Kind != document.HTML {
+				kept.children = assetsOf(page, c.URL)
+			}
+		}
+		o := p.load(a.url, n)
+		kept.held = o.kept != nil
+		kept.tooLarge = !kept.held && o.warning == link.WarnTooLarge
+		kept.retry = o.Verdict == link.Unknown || o.warning == link.WarnTruncated
 	}
-	return a
+	if !kept.held {
+		_, kept.held, _ = p.store.Newest(a.url, storage.Good, time.Time{})
+	}
+	return kept
 }

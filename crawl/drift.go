@@ -1,40 +1,38 @@
 package crawl
 
 import (
-	"github.com/holdfast/holdfast/cache/warc"
-	"github.com/holdfast/holdfast/internal/page/article"
-	"github.com/holdfast/holdfast/internal/page/document"
 	"github.com/holdfast/holdfast/internal/storage"
+	"github.com/holdfast/holdfast/internal/storage/recorded"
 )
 
-// baseline returns the capture that drift is measured from.
-func (v *visit) baseline() (storage.Copy, bool, error) {
-	if !v.run.hasCaptures {
+// firstCapture returns the link's first good capture since it was last accepted.
+func (v *visit) firstCapture() (storage.Copy, bool, error) {
+	if !v.hasCaptures {
 		return storage.Copy{}, false, nil
 	}
-	return v.run.store.Oldest(v.url, storage.Good, v.prior.Accepted)
+	return v.store.Oldest(v.url, storage.Good, v.prior.Accepted)
 }
 
 // compare finds out whether the page's main text has drifted from the baseline's.
-func (v *visit) compare(baseline storage.Record, now Content) {
-	if baseline.Digest == now.digest || baseline.Type == warc.Resource {
+// If that cannot be told now, the last word stands.
+func (v *visit) compare(first storage.Record, now Content) {
+	if first.Digest == now.digest {
 		v.check.Drifted, v.check.Compared = false, ""
 		return
 	}
-	if document.KindOf(baseline.ContentType, nil) == document.Other {
-		v.check.Drifted, v.check.Compared = isPage(now.Type), "" // a file has given way to a page
-		return
-	}
-	const enough = 16
-	pair := baseline.Digest[max(len(baseline.Digest)-enough, 0):] + now.digest[max(len(now.digest)-enough, 0):]
+	pair := endOf(first.Digest) + endOf(now.digest)
 	if pair == v.check.Compared || !now.Whole {
 		return
 	}
-	body, err := v.run.store.Content(baseline, document.MaxSize)
-	if err != nil {
+	baseline, found, _ := recorded.Baseline(v.store.Reader, v.prior)
+	if !found {
 		return
 	}
-	first, firstErr := article.Extract(baseline.ContentType, body, baseline.URL)
-	latest, latestErr := article.Extract(now.Type, now.Body, now.URL)
-	v.check.Drifted, v.check.Compared = firstErr == nil && latestErr == nil && article.Drifted(first, latest), pair
+	drifted, err := recorded.Drifted(v.store.Reader, baseline.Record, recorded.Body{URL: now.URL, ContentType: now.Type, Content: now.Body})
+	if err == nil {
+		v.check.Drifted, v.check.Compared = drifted, pair
+	}
 }
+
+// endOf returns enough of a digest to tell two versions of a page apart.
+func endOf(digest string) string { return digest[max(len(digest)-16, 0):] }

@@ -1,187 +1,170 @@
 // Package crawl is holdfast's engine. It checks links, keeps their pages and
 // follows them, sending each either to its site's API or, at the pace that the
-// host allows, through colly.
+// host allows, to the site itself.
 //
 // Open a [cache.Store], make an [Engine] on it, and call [Engine.Check],
 // [Engine.Archive] or [Engine.Crawl]. A broken link is a result; an error means
 // that the job could not be done.
+//
+// A scraper of your own gets the same manners, and a WARC record of all that it
+// fetches, from [Engine.Collector] or [Engine.Transport].
 package crawl
 
 import (
 	"cmp"
-	"net/http"
-	"net/url"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"iter"
 	"runtime"
-	"sync"
-	"time"
+	"slices"
 
 	"github.com/holdfast/holdfast/cache"
-
+	"github.com/holdfast/holdfast/internal/memo"
 	"github.com/holdfast/holdfast/internal/storage"
-	"github.com/holdfast/holdfast/internal/web/fetch"
-	"github.com/holdfast/holdfast/internal/web/schedule"
+	"github.com/holdfast/holdfast/internal/web"
 	"github.com/holdfast/holdfast/link"
-	"github.com/holdfast/holdfast/sources"
 )
 
 // Agent is the product token in the user agent, and the name that robots.txt rules address.
-const Agent = "holdfast"
+const Agent = web.Agent
 
-// Options configure an [Engine]. Start from [Defaults].
-type Options struct {
-	// Sources answer for their sites' links; see package sources/all.
-	Sources sources.Registry
-	// PageFallback loads the page itself when its site's API is down.
-	PageFallback bool
-	// Version and Contact go into the user agent.
-	Version, Contact string
-
-	// Delay is the least time between two starts on a host, and PerHost its most in flight.
-	Delay   time.Duration
-	PerHost int
-	// Rules override them for some hosts.
-	Rules []Rule
-	// Timeout runs to the headers, and for each 16 KiB of the body.
-	Timeout time.Duration
-	// MaxWait is the most that a run waits for one host between two good answers.
-	MaxWait time.Duration
-	// WaitOutBudgets lifts MaxWait for the budgets of APIs.
-	WaitOutBudgets bool
-
-	// MaxAge says how long a working link is trusted without asking again.
-	MaxAge MaxAge
-	// MaxSize bounds the bytes of one page with its assets.
-	MaxSize int64
-	// NoAssets keeps pages without their styles, images and the like.
-	NoAssets bool
-	// Fragments makes a link dead whose fragment is missing.
-	Fragments bool
-	// Exclude, if set, picks URLs that are never requested, however they are reached.
-	Exclude func(url string) bool
-	Shard   Shard
-
-	// AllowPrivate lets requests go to loopback, private and link-local addresses.
-	AllowPrivate bool
-	// Proxy is as in [http.Transport].
-	Proxy func(*url.URL) (*url.URL, error)
-	// Network stands in for the real one in tests.
-	Network fetch.Network
-
-	// Progress, if set, is called a few times a second during a run.
-	Progress func(link.Progress)
-	// Note, if set, gets a line on anything worth knowing that is not a result.
-	Note func(string)
-}
-
-// MaxAge holds the ages up to which the store is trusted. Zero asks again.
-type MaxAge struct {
-	Verdicts, Captures, Assets time.Duration
-}
-
-// Defaults returns the options that the command line starts from, without sources.
-func Defaults() Options {
-	return Options{
-		Delay:   250 * time.Millisecond,
-		PerHost: 2,
-		Timeout: 20 * time.Second,
-		MaxWait: time.Minute,
-		MaxAge:  MaxAge{Verdicts: 24 * time.Hour, Captures: 12 * time.Hour, Assets: 30 * 24 * time.Hour},
-		MaxSize: 2 << 30,
-	}
-}
+// ErrNoNetwork is returned, with the likely cause, when links failed and nothing
+// shows that this is the real web. They are then neither called dead nor remembered.
+var ErrNoNetwork = errors.New("no network")
 
 // An Engine makes the requests of one job. What it learns holds for its whole
 // life: a host that it parks stays parked, and no page is asked for twice. So
 // make a new one for each job.
 type Engine struct {
-	opts    Options
-	store   *storage.Store
-	client  *fetch.Client
-	pacer   *schedule.Scheduler
-	started time.Time
-	// openHosts is how many hosts may have connections at once.
-	openHosts int
+	handle
+	opts  Options
+	store *storage.Store
+	web   *web.Client
 
-	network network
-	proxy   proxyState
-	robots  *memo[string, robotsAnswer]
-	probes  *memo[string, madeUp]
+	madeUp memo.Memo[string, madeUp]
 	// parsing bounds how many bodies are held decoded.
 	parsing chan struct{}
-	// named holds the origins that the user named, which may so be private, with their credentials.
-	named sync.Map
-	// plain holds the http origins that the user wrote as such. No other gets a secret in the clear.
-	plain sync.Map
 }
 
+type handle = web.Handle
+
 // New returns an engine that remembers in store. The caller must call [Engine.Close].
-func New(opened *cache.Store, opts Options) *Engine {
-	store := storage.Of(opened)
+func New(store *cache.Store, opts Options) *Engine {
 	opts.PerHost = max(opts.PerHost, 1)
-	opts.Timeout, opts.MaxSize = cmp.Or(opts.Timeout, Defaults().Timeout), cmp.Or(opts.MaxSize, Defaults().MaxSize)
-	e := &Engine{
-		opts: opts, store: store, started: time.Now().Truncate(time.Millisecond),
-		openHosts: openHosts(descriptorLimit(), opts.PerHost),
-		robots:    newMemo[string, robotsAnswer](2 * maxOpenHosts),
-		probes:    newMemo[string, madeUp](2 * maxOpenHosts),
-		parsing:   make(chan struct{}, runtime.GOMAXPROCS(0)+1),
+	opts.Timeout = cmp.Or(opts.Timeout, Defaults().Timeout)
+	opts.MaxSize = cmp.Or(opts.MaxSize, Defaults().MaxSize)
+	if opts.Note == nil {
+		opts.Note = func(string) {}
 	}
-	agent := Agent + "/" + cmp.Or(opts.Version, "dev")
-	if opts.Contact != "" {
-		agent += " (" + opts.Contact + ")"
-	}
-	e.client = fetch.New(fetch.Options{UserAgent: agent, Timeout: opts.Timeout, Proxy: opts.Proxy,
-		MaxHosts: e.openHosts, SpoolDir: store.SpoolDir(), Network: opts.Network})
-	e.pacer = schedule.New(schedule.Options{
-		MaxWait: opts.MaxWait, MaxInFlight: e.openHosts,
-		Load: func(key string) schedule.State {
-			// An unreadable index fails the run at its next read or commit.
-			state, _, _ := HostStates.Get(store.Reader, key)
-			return state
-		},
-		Save: func(key string, state schedule.State) { HostStates.Put(store, key, state) },
+	e := &Engine{opts: opts, store: storage.Of(store), parsing: make(chan struct{}, runtime.GOMAXPROCS(0)+1)}
+	e.madeUp.Size = 2 * web.MaxHosts
+	e.web = web.New(e.store, web.Options{
+		Terms: opts.terms(), UserAgent: opts.userAgent(), Timeout: opts.Timeout, MaxWait: opts.MaxWait,
+		RobotsMaxAge: opts.MaxAge.Verdicts, Exclude: opts.Exclude, Shard: opts.Shard,
+		AllowPrivate: opts.AllowPrivate, Proxy: opts.Proxy, Network: opts.Network, Note: opts.Note,
 	})
+	e.handle = e.web.Handle()
 	return e
 }
 
 // Close closes the engine's connections. The store stays open.
-func (e *Engine) Close() { e.client.Close() }
+func (e *Engine) Close() { e.web.Close() }
 
-const (
-	// An open host costs about 200 KB, most of it TLS and HTTP/2 buffers.
-	maxOpenHosts     = 1000
-	spareDescriptors = 48
-)
+// Report receives results, one at a time and in no set order. An error ends the run.
+type Report func(link.Result) error
 
-func openHosts(descriptors, perHost int) int {
-	// Besides a host's connections there may be two sockets for DNS, and a spool file.
-	each := min(perHost, schedule.GroupLimit) + 3
-	return min(max((descriptors-spareDescriptors)/each, 1), maxOpenHosts)
-}
-
-func (e *Engine) note(text string) {
-	if e.opts.Note != nil {
-		e.opts.Note(text)
+// URLs turns bare URLs into the links that [Engine.Check] takes.
+func URLs(urls ...string) iter.Seq[link.Mention] {
+	return func(yield func(link.Mention) bool) {
+		for _, u := range urls {
+			if !yield(link.Mention{URL: u}) {
+				return
+			}
+		}
 	}
 }
 
-// fresh reports whether something learned at a time is still to be trusted.
-func (e *Engine) fresh(u link.URL, at time.Time, maxAge time.Duration) bool {
-	// A site on this machine is one that is being worked on.
-	if u.IsLoopback() {
-		maxAge = 0
-	}
-	age := time.Since(at)
-	return age > -time.Second && (age < maxAge || e.during(at))
+// Check gives a verdict on each distinct link. The sequence is read to its end
+// first, so that a result has all its citations.
+//
+// If ctx ends or has a deadline, the links that were not reached in time are
+// reported as unknown, and that is no error.
+func (e *Engine) Check(ctx context.Context, links iter.Seq[link.Mention], report Report) error {
+	r := e.newRun(ctx)
+	defer r.cancel()
+	return newDispatcher(r, newCheckPolicy(r), report).workList(links)
 }
 
-// during reports whether a time falls in this engine's life.
-func (e *Engine) during(at time.Time) bool { return !at.Before(e.started) }
-
-// cloneHeader is [http.Header.Clone], but never nil.
-func cloneHeader(h http.Header) http.Header {
-	if h == nil {
-		return http.Header{}
-	}
-	return h.Clone()
+// Archive is [Engine.Check], and keeps each page with its assets and each
+// source's document. A result is reported once its capture is on disk.
+func (e *Engine) Archive(ctx context.Context, links iter.Seq[link.Mention], report Report) error {
+	r := e.newRun(ctx)
+	defer r.cancel()
+	return newDispatcher(r, newArchivePolicy(r), report).workList(links)
 }
+
+// Crawl is [Engine.Archive] for every page in scope. If it is killed, cut short
+// or kept from a host, the next crawl of the same scope resumes it.
+func (e *Engine) Crawl(ctx context.Context, s Scope, report Report) error {
+	r := e.newRun(ctx)
+	defer r.cancel()
+	seeds := slices.Sorted(slices.Values(s.Seeds))
+	for i := range seeds {
+		seeds[i] = link.Redact(seeds[i])
+	}
+	name := sha256.Sum256(fmt.Appendf(nil, "%q %d %d %t %q %v", seeds, s.Depth, s.MaxPages, s.FollowTraps, s.Label, e.opts.Shard))
+	policy := newCrawlPolicy(r, s)
+	return policy.follower.work(newDispatcher(r, policy, report), fmt.Sprintf("crawl-%x", name[:12]))
+}
+
+// Walk reads every page in scope without keeping it. Calls to read may overlap.
+// The pages' verdicts are not asked for again by this engine's later runs.
+func (e *Engine) Walk(ctx context.Context, s Scope, read func(Content), report Report) error {
+	r := e.newRun(ctx)
+	defer r.cancel()
+	policy := newWalkPolicy(r, s, read)
+	return policy.follower.work(newDispatcher(r, policy, report), "")
+}
+
+// Get returns the content of one URL. If there is none to be had, the error is a [*link.Failure].
+func (e *Engine) Get(ctx context.Context, cited string) (Content, error) {
+	r := e.newRun(ctx)
+	defer r.cancel()
+	ref, err := parseNamed(cited)
+	if err != nil {
+		return Content{}, err
+	}
+	var content Content
+	o := newCheckPolicy(r).load(ref.URL, need{anyKind: true, beside: true, read: func(c Content) { content = c.clone() }})
+	switch {
+	case r.failure() != nil:
+		return Content{}, r.failure()
+	case o.Reason == link.NoNetwork:
+		return Content{}, noNetwork(o.Detail)
+	case !o.Verdict.Works():
+		return Content{}, &link.Failure{Finding: o.Finding}
+	}
+	return content, nil
+}
+
+// Allow lets requests go to the scheme, host and port of a URL that the user
+// gave, even if its address is private, and sends them its credentials. Seeds are always allowed.
+func (e *Engine) Allow(cited string) error {
+	ref, err := parseNamed(cited)
+	if err == nil {
+		e.web.Allow(ref)
+	}
+	return err
+}
+
+func parseNamed(cited string) (link.Ref, error) {
+	ref, err := link.Parse(cited)
+	if err != nil {
+		err = fmt.Errorf("%s: %w", link.Redact(cited), err)
+	}
+	return ref, err
+}
+
+func noNetwork(cause string) error { return fmt.Errorf("%w: %s", ErrNoNetwork, cause) }

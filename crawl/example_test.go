@@ -4,10 +4,13 @@ import (
 	"context"
 	"fmt"
 	"log"
+	"net/http"
 	"net/http/httptest"
 	"os"
 	"strings"
 	"time"
+
+	"github.com/gocolly/colly/v2"
 
 	"github.com/holdfast/holdfast/cache"
 	"github.com/holdfast/holdfast/crawl"
@@ -75,4 +78,57 @@ func ExampleEngine_Crawl() {
 	body, _ := store.Content(newest.Record, 1<<20)
 	fmt.Printf("%s\n", body)
 	// Output: <title>An essay</title><p>On tides.
+}
+
+// A colly scraper changes one line: colly.NewCollector becomes engine.Collector.
+func ExampleEngine_Collector() {
+	site, dir, done := exampleSite()
+	defer done()
+
+	store, err := cache.Open(dir, cache.Options{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer store.Close()
+	engine := crawl.New(store, crawl.Defaults())
+	defer engine.Close()
+	engine.Allow(site) // only because this example's site has a private address
+
+	c := engine.Collector(colly.MaxDepth(2))
+	c.OnHTML("title", func(e *colly.HTMLElement) { fmt.Println(e.Request.URL.Path, e.Text) })
+	c.OnHTML("a[href]", func(e *colly.HTMLElement) { e.Request.Visit(e.Attr("href")) })
+	if err := c.Visit(site + "/"); err != nil {
+		log.Fatal(err)
+	}
+	// Output:
+	// / Home
+	// /essay An essay
+}
+
+func ExampleEngine_Transport() {
+	site, dir, done := exampleSite()
+	defer done()
+
+	store, err := cache.Open(dir, cache.Options{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer store.Close()
+	engine := crawl.New(store, crawl.Defaults())
+	defer engine.Close()
+	engine.Allow(site) // only because this example's site has a private address
+
+	client := &http.Client{Transport: engine.Transport()}
+	response, err := client.Get(site + "/essay")
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer response.Body.Close()
+
+	if err := store.Sync(); err != nil {
+		log.Fatal(err)
+	}
+	_, kept, _ := store.Newest(link.URL(site+"/essay"), cache.Good, time.Time{})
+	fmt.Println(response.Status, "kept:", kept)
+	// Output: 200 OK kept: true
 }

@@ -1,285 +1,173 @@
 package crawl
 
 import (
-	"bytes"
 	"cmp"
-	"context"
-	"crypto/sha256"
 	"fmt"
-	"io"
 	"maps"
 	"slices"
-	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/holdfast/holdfast/internal/page/coding"
+	"github.com/holdfast/holdfast/crawl/internal/lanes"
 	"github.com/holdfast/holdfast/internal/page/document"
 	"github.com/holdfast/holdfast/internal/storage"
 	"github.com/holdfast/holdfast/link"
 )
 
-// A Scope says how far links are followed: under each seed's folder on its host, and within these bounds.
-type Scope struct {
-	Seeds []string
-	// Depth is the most links between a seed and a page; negative for no bound.
-	Depth int
-	// MaxPages is the most pages in all; zero for no bound.
-	MaxPages int
-	// Include, if set, picks the pages to follow besides the seeds.
-	Include func(url string) bool
-	// FollowTraps goes on where addresses seem to have no end.
-	FollowTraps bool
-	// Label tells crawls of the same seeds apart that should not resume each other, as for another Include.
-	Label string
-}
-
-// A scope is a Scope during a run.
-type scope struct {
+// A follower makes a frontier grow by the links of its pages, within a [Scope].
+type follower struct {
 	Scope
-	// folders holds the paths that are followed, by site.
-	folders map[string][]string
-	traps   traps
-	full    atomic.Bool
+	// acrossHosts follows a seed's folder that has moved to another host.
+	acrossHosts bool
+	// moreSeeds, if set, returns the tasks that a seed's survey adds.
+	moreSeeds func(seed link.URL) []*storage.Task
+
+	*dispatcher
+	frontier *storage.Frontier
+	seeds    map[link.URL]bool
+	sites    sites
+	traps    traps
+	// full says that MaxPages has kept a page out.
+	full atomic.Bool
 }
 
-// site is a host with its port, on either scheme and with or without "www.".
-func site(u link.URL) string { return link.PaceKey(u.Authority()) }
-
-func (s *scope) covers(u link.URL) bool {
-	return slices.ContainsFunc(s.folders[site(u)], func(folder string) bool { return strings.HasPrefix(u.RequestURI(), folder) })
-}
-
-// Crawl is [Engine.Archive] for every page in scope. If it is killed, cut short
-// or kept from a host, the next crawl of the same scope resumes it.
-func (e *Engine) Crawl(ctx context.Context, s Scope, report Report) error {
-	r := e.newRun(ctx, report)
-	r.keep = true
-	seeds := slices.Sorted(slices.Values(s.Seeds))
-	for i := range seeds {
-		seeds[i] = link.Redact(seeds[i])
-	}
-	name := sha256.Sum256(fmt.Appendf(nil, "%q %d %d %t %q %v", seeds, s.Depth, s.MaxPages, s.FollowTraps, s.Label, e.opts.Shard))
-	return r.follow(s, fmt.Sprintf("crawl-%x", name[:12]))
-}
-
-// Walk reads every page in scope without keeping it. Calls to read may overlap.
-// The pages' verdicts are not asked for again by this engine's later runs.
-func (e *Engine) Walk(ctx context.Context, s Scope, read func(Content), report Report) error {
-	r := e.newRun(ctx, report)
-	r.reader = read
-	return r.follow(s, "")
-}
-
-// Get returns the content of one URL. If there is none to be had, the error is a [*link.Failure].
-func (e *Engine) Get(ctx context.Context, cited string) (Content, error) {
-	r := e.newRun(ctx, nil)
-	defer r.abort()
-	ref, err := parseNamed(cited)
+// work follows links from the seeds. A frontier that has a name is resumed, and kept until it is finished.
+func (f *follower) work(d *dispatcher, name string) error {
+	f.dispatcher = d
+	seeds, err := f.seedTasks()
 	if err != nil {
-		return Content{}, err
+		return err
 	}
-	var content Content
-	l := r.ask(r.ctx, ref.URL, need{anyKind: true, beside: true, read: func(c Content) { content = c.kept() }})
-	r.work.Wait()
-	switch {
-	case r.err != nil:
-		return Content{}, r.err
-	case mayBeOurNetwork(l.Reason) && r.inDoubt(ctx):
-		return Content{}, ErrNoNetwork
-	case !l.Verdict.Works():
-		return Content{}, &link.Failure{Finding: l.Finding}
-	}
-	return content, nil
-}
-
-// Allow lets requests go to the scheme, host and port of a URL that the user
-// gave, even if its address is private, and sends them its credentials. Seeds are always allowed.
-func (e *Engine) Allow(cited string) error {
-	ref, err := parseNamed(cited)
-	if err == nil {
-		e.named.Store(ref.URL.Origin(), ref.User)
-		e.noteCited(ref)
-	}
-	return err
-}
-
-func parseNamed(cited string) (link.Ref, error) {
-	ref, err := link.Parse(cited)
+	f.frontier, err = f.store.Frontier(name)
 	if err != nil {
-		err = fmt.Errorf("%s: %w", link.Redact(cited), err)
-	}
-	return ref, err
-}
-
-func (r *run) follow(s Scope, name string) (err error) {
-	defer r.abort()
-	r.scope = &scope{Scope: s, folders: map[string][]string{}}
-	var seeds []*storage.Task
-	var urls []link.URL
-	for _, cited := range s.Seeds {
-		if err := r.Allow(cited); err != nil {
-			return err
-		}
-		ref, _ := link.Parse(cited)
-		if task := r.newTask(ref.URL, link.Mention{URL: link.Redact(cited)}); task != nil {
-			seeds, urls = append(seeds, task), append(urls, ref.URL)
-		}
-	}
-	seeds = append(seeds, r.survey(urls)...)
-	if r.frontier, err = r.store.Frontier(name); err != nil {
 		return err
 	}
-	if _, _, err := r.frontier.Finish(nil, seeds, 0); err != nil {
+	if _, _, err := f.frontier.Finish(nil, seeds, 0); err != nil {
 		return err
 	}
-	if err := r.drain(); err != nil {
+	// A page's depth is its least only if all the shallower pages are done first.
+	if err := f.drain(f.frontier, lanes.Options{Growing: true, ByDepth: f.Depth >= 0}); err != nil {
 		return err
 	}
-	if err := r.reportTraps(); err != nil {
+	if err := f.reportTraps(); err != nil {
 		return err
 	}
-	if r.scope.full.Load() {
-		r.note(fmt.Sprintf("stopped following links at %d pages", s.MaxPages))
+	if f.full.Load() {
+		f.opts.Note(fmt.Sprintf("stopped following links at %d pages", f.MaxPages))
 	}
-	waiting, err := r.frontier.Lanes()
+	waiting, err := f.frontier.Lanes()
 	switch {
 	case err != nil:
 	case len(waiting) == 0 || name == "":
-		r.frontier.Drop()
-	case !r.cutShort:
+		f.frontier.Drop()
+	case !f.cutShort:
 		// A host that stays parked must not keep the others from being crawled anew.
-		err = r.frontier.Keep(waiting)
+		err = f.frontier.Keep(waiting)
 	}
 	return err
 }
 
-// survey settles each seed's folder, and returns the sitemaps that its host's robots.txt names.
-func (r *run) survey(seeds []link.URL) (sitemaps []*storage.Task) {
-	var mu sync.Mutex
-	var surveys sync.WaitGroup
-	room := make(chan struct{}, r.openHosts)
-	for _, seed := range seeds {
-		if source, _ := r.opts.Sources.Match(link.Ref{URL: seed}); source != nil {
-			continue
+func (f *follower) seedTasks() (tasks []*storage.Task, _ error) {
+	f.seeds, f.sites.byName = map[link.URL]bool{}, map[string]*site{}
+	for _, cited := range f.Seeds {
+		ref, err := parseNamed(cited)
+		if err != nil {
+			return nil, err
 		}
-		room <- struct{}{}
-		surveys.Go(func() {
-			defer func() { <-room }()
-			folders, listed := r.foldersOf(seed), r.sitemapsOf(seed)
-			mu.Lock()
-			defer mu.Unlock()
-			for _, folder := range folders {
-				r.scope.folders[site(folder)] = append(r.scope.folders[site(folder)], folder.Path())
-			}
-			sitemaps = append(sitemaps, listed...)
-		})
-	}
-	surveys.Wait()
-	return sitemaps
-}
-
-// foldersOf takes "/docs" for the folder "/docs/" if the server does, and follows
-// a folder that has moved on its host. A walk follows it to another host too.
-func (r *run) foldersOf(seed link.URL) []link.URL {
-	path, folder := seed.Path(), seed.Folder()
-	if isSitemapName(seed) {
-		return []link.URL{link.URL(seed.Origin() + "/")}
-	}
-	l := r.load(r.ctx, seed, need{maxAge: r.opts.MaxAge.Captures, room: r.newRoom()})
-	if !l.Verdict.Works() {
-		// A passing fault must not change the scope.
-		newest, _, _ := r.store.Newest(seed, storage.Good, time.Time{})
-		l.FinalURL = newest.FinalURL
-	}
-	final := cmp.Or(l.FinalURL, seed)
-	if path != folder && strings.HasPrefix(final.Path(), path+"/") {
-		folder = path + "/"
-	}
-	folders := []link.URL{link.URL(seed.Origin() + folder)}
-	switch sameSite := site(final) == site(seed); {
-	case sameSite && strings.HasPrefix(final.Path(), folder):
-	case sameSite && !strings.HasPrefix(folder, final.Folder()), !sameSite && r.reader != nil:
-		folders = append(folders, link.URL(final.Origin()+final.Folder()))
-	default:
-		r.note(fmt.Sprintf("%s leads to %s, which is outside its folder; give that address to follow its links", seed, final))
-	}
-	return folders
-}
-
-func (r *run) sitemapsOf(seed link.URL) (tasks []*storage.Task) {
-	// A sitemap's pages have no depth, so it would undo a bound on that.
-	if r.scope.Depth >= 0 || !r.keep {
-		return nil
-	}
-	rules, err := r.robotsFor(r.ctx, seed, r.keep)
-	if err != nil {
-		return nil
-	}
-	for _, address := range rules.Sitemaps {
-		if ref, err := seed.Resolve(address); err == nil && site(ref.URL) == site(seed) {
-			if task := r.newTask(ref.URL, link.Mention{}); task != nil {
-				task.Sitemap, task.Mentions = true, nil // no mention, so no result
-				tasks = append(tasks, task)
-			}
-		}
-	}
-	return tasks
-}
-
-func isSitemapName(u link.URL) bool {
-	name := strings.ToLower(u.Path())
-	return strings.Contains(name, "sitemap") && strings.HasSuffix(strings.TrimSuffix(name, ".gz"), ".xml")
-}
-
-// unpackSitemap undoes the gzip that a sitemap may have as a file.
-func unpackSitemap(c Content) Content {
-	if !bytes.HasPrefix(c.Body, []byte("\x1f\x8b")) {
-		return c
-	}
-	if unpacked, err := coding.NewReader("gzip", bytes.NewReader(c.Body)); err == nil {
-		defer unpacked.Close()
-		c.Type = "application/xml"
-		c.Body, _ = io.ReadAll(io.LimitReader(unpacked, document.MaxSize))
-	}
-	return c
-}
-
-// discover picks the links of a page that are to be followed.
-func (v *visit) discover(c Content, page *document.Page) {
-	r, s := v.run, v.run.scope
-	// A sitemap's entries are seeds.
-	lists := page.Kind == document.XML && (v.task.Sitemap || isSitemapName(v.url))
-	depth := v.task.Depth + 1
-	if lists {
-		depth--
-	}
-	if s.Depth >= 0 && depth > s.Depth {
-		return
-	}
-	family := s.traps.notePage(v.url, v.task.Streak, c, page)
-	index := page.Kind == document.XML && slices.ContainsFunc(page.Links, func(ref document.Ref) bool { return ref.Sitemap })
-	urls, err := r.frontier.Unseen(slices.DeleteFunc(page.Resolve(c.URL, page.Links), func(u link.URL) bool {
-		return u == c.URL || !s.covers(u) && !(index && s.folders[site(u)] != nil)
-	}))
-	if err != nil {
-		r.fail(err)
-	}
-	for _, u := range urls {
-		if !index && s.Include != nil && !s.Include(string(u)) || r.opts.Exclude != nil && r.opts.Exclude(string(u)) {
-			continue
-		}
-		task := r.newTask(u, link.Mention{URL: string(u), Citation: link.Citation{File: string(c.URL)}})
+		f.web.Allow(ref)
+		task := f.newTask(ref.URL, link.Mention{URL: link.Redact(cited)})
 		if task == nil {
 			continue
 		}
-		if task.Depth, task.Sitemap = depth, index; index && len(v.task.Mentions) == 0 {
-			task.Mentions = nil
+		tasks = append(tasks, task)
+		f.seeds[ref.URL] = true
+		if task.BatchKey == "" { // a source's answer has no links to follow
+			f.sites.edit(ref.URL, func(s *site) { s.seeds = append(s.seeds, ref.URL) })
 		}
-		if !s.FollowTraps && !lists {
+	}
+	return tasks, nil
+}
+
+// inScope surveys the site of a visit if it is the first there, and reports whether its page is to be followed.
+func (f *follower) inScope(v *visit) bool {
+	on := f.sites.of(v.url)
+	if source, _ := f.opts.Sources.Match(link.Ref{URL: v.url}); source != nil || on == nil {
+		return true
+	}
+	on.survey.Do(func() {
+		for _, seed := range on.seeds {
+			f.survey(seed)
+		}
+		f.sites.edit(v.url, func(s *site) { s.surveyed = true })
+	})
+	// Another site may have linked here before the survey.
+	return f.seeds[v.url] || v.task.Sitemap || f.sites.covers(v.url)
+}
+
+// survey settles which folders are followed for a seed.
+func (f *follower) survey(seed link.URL) {
+	folders := []link.URL{link.URL(seed.Origin() + "/")}
+	if !isSitemapName(seed) {
+		final, outside := f.finalOf(seed), false
+		folders, outside = foldersOf(seed, final, f.acrossHosts)
+		if outside {
+			f.opts.Note(fmt.Sprintf("%s leads to %s, which is outside its folder; give that address to follow its links", seed, final))
+		}
+	}
+	for _, folder := range folders {
+		f.sites.edit(folder, func(s *site) { s.folders = append(s.folders, folder.Path()) })
+	}
+	if f.moreSeeds != nil {
+		f.fail(f.queue(nil, f.moreSeeds(seed)))
+	}
+}
+
+// finalOf returns where a seed's redirects end.
+func (f *follower) finalOf(seed link.URL) link.URL {
+	o := f.policy.load(seed, need{private: seed.HasSecret(), maxAge: f.opts.MaxAge.Captures, budget: f.newBudget()})
+	if o.Verdict.Works() {
+		return cmp.Or(o.FinalURL, seed)
+	}
+	// A transient fault must not change the scope.
+	newest, _, _ := f.store.Newest(seed, storage.Good, time.Time{})
+	return cmp.Or(newest.FinalURL, seed)
+}
+
+// discover picks the links of a page that are to be followed.
+func (f *follower) discover(v *visit, c Content, page *document.Page) {
+	isSitemap := page.Kind == document.XML && v.mayBeSitemap()
+	depth := v.task.Depth + 1
+	if isSitemap {
+		depth-- // its entries are seeds
+	}
+	if f.Depth >= 0 && depth > f.Depth {
+		return
+	}
+	shape := f.traps.notePage(v.url, v.task.Streak, c, page)
+	isIndex := page.Kind == document.XML && slices.ContainsFunc(page.Links, func(ref document.Ref) bool { return ref.Sitemap })
+	urls, err := f.frontier.Unseen(slices.DeleteFunc(page.Resolve(c.URL, page.Links), func(u link.URL) bool {
+		wanted := f.sites.covers(u) || isIndex && f.sites.of(u) != nil
+		return u == c.URL || !wanted
+	}))
+	f.fail(err)
+	for _, u := range urls {
+		included := isIndex || f.Include == nil || f.Include(string(u))
+		if !included || f.opts.excludes(string(u)) {
+			continue
+		}
+		from := link.Citation{File: string(c.URL)}
+		task := f.newTask(u, link.Mention{URL: string(u), Citation: from})
+		if task == nil {
+			continue
+		}
+		task.Depth, task.Sitemap = depth, isIndex
+		if isIndex && len(v.task.Mentions) == 0 {
+			task.Mentions = nil // like the index, it gets no result
+		}
+		if !f.FollowTraps && !isSitemap {
 			var trapped bool
-			if task.Streak, trapped = s.traps.judge(task.Mentions[0].Citation, u, family, v.task.Streak); trapped {
+			task.Streak, trapped = f.traps.judge(from, u, shape, v.task.Streak)
+			if trapped {
 				continue
 			}
 		}
@@ -287,31 +175,65 @@ func (v *visit) discover(c Content, page *document.Page) {
 	}
 }
 
+// finishTask takes a visit's task off the frontier and puts on what it found, unless it is to come again.
+func (f *follower) finishTask(v *visit) error {
+	if v.comesAgain() {
+		return nil
+	}
+	return f.queueFound(v, v.task)
+}
+
+// queueFound adds the tasks that a visit found, which are as private as its page.
+func (f *follower) queueFound(v *visit, done *storage.Task) error {
+	found := v.found
+	v.found = nil
+	for _, task := range found {
+		task.Private = task.Private || v.outcome.Private
+	}
+	return f.queue(done, found)
+}
+
+// queue finishes a task, which may be nil, and adds others in the same transaction.
+func (f *follower) queue(done *storage.Task, found []*storage.Task) error {
+	if done == nil && len(found) == 0 {
+		return nil
+	}
+	added, full, err := f.frontier.Finish(done, found, f.MaxPages)
+	if full {
+		f.full.Store(true)
+	}
+	f.feeder.Added(added)
+	return err
+}
+
+// comesAgain reports whether a crawl should take the task up when it resumes.
+func (v *visit) comesAgain() bool {
+	switch f := v.check.Finding; f.Reason {
+	case link.HostParked, link.OverBudget:
+		return f.Host == v.task.Lane
+	case link.Throttled:
+		// An address that is always refused would keep the crawl from ever finishing.
+		return f.Host == v.task.Lane && v.prior.Last.Reason != link.Throttled
+	case link.OtherShard, link.ProxyError:
+		return v.ctx.Err() != nil
+	default:
+		return f.Reason.Unasked() || v.ctx.Err() != nil
+	}
+}
+
 // reportTraps names each trap, and reports the first link into it unless some other way led there.
-func (r *run) reportTraps() error {
-	for _, name := range slices.Sorted(maps.Keys(r.scope.traps.entrances)) {
-		r.note("crawl trap: " + name)
-		entrance := r.scope.traps.entrances[name]
-		unseen, err := r.frontier.Unseen([]link.URL{link.URL(entrance.URL)})
+func (f *follower) reportTraps() error {
+	for _, name := range slices.Sorted(maps.Keys(f.traps.entrances)) {
+		f.opts.Note("crawl trap: " + name)
+		entrance := f.traps.entrances[name]
+		unseen, err := f.frontier.Unseen([]link.URL{link.URL(entrance.URL)})
+		if err == nil && len(unseen) > 0 {
+			err = f.reporter.add([]link.Result{{URL: entrance.URL, Finding: link.Because(link.Trap, name),
+				CheckedAt: time.Now().UTC().Truncate(time.Second), Cited: []link.Citation{entrance.Citation}}})
+		}
 		if err != nil {
 			return err
 		}
-		if len(unseen) > 0 {
-			r.report([]link.Result{{URL: entrance.URL, Finding: link.Because(link.Trap, name),
-				CheckedAt: time.Now().UTC().Truncate(time.Second), Cited: []link.Citation{entrance.Citation}}})
-		}
 	}
-	return r.err
-}
-
-// followStored follows the links of a page's last good capture, so that one
-// failing page does not hide all that lies behind it.
-func (v *visit) followStored() {
-	r := v.run
-	if r.scope == nil || !r.keep || v.comesAgain() {
-		return
-	}
-	if newest, found, _ := r.store.Newest(v.url, storage.Good, time.Time{}); found {
-		r.readStored(newest.Record, need{anyKind: v.task.Sitemap, read: func(c Content) { v.read(c, document.Links) }})
-	}
+	return nil
 }

@@ -287,3 +287,42 @@ func TestAFailingSeedKeepsItsFolder(t *testing.T) {
 		l.crawl(everything("https://a.test/docs")).wantPages("a.test", "/docs", "/docs/one")
 	})
 }
+
+func TestAnAddressThatIsAlwaysRefusedHidesNoPage(t *testing.T) {
+	simulate(t, func(l *lab) {
+		site := webtest.Site{"/": linking("home", "/busy", "/a", "/b", "/c"), "/busy": linking("busy", "/behind"),
+			"/a": linking("a"), "/b": linking("b"), "/c": linking("c", "/d"), "/d": linking("d"), "/behind": linking("behind")}
+		l.web.Handle("a.test", site)
+		l.crawl(everything("https://a.test/"))
+		site["/busy"] = sorry
+		// The first refusal comes unforeseen, and the next night takes what it held up.
+		for range 2 {
+			time.Sleep(day)
+			l.crawl(everything("https://a.test/"))
+		}
+		for range 2 {
+			time.Sleep(day)
+			o := l.crawl(everything("https://a.test/"))
+			o.wantAlive("https://a.test/", "https://a.test/a", "https://a.test/b", "https://a.test/d", "https://a.test/behind")
+			o.want("https://a.test/busy", link.Unknown, link.Throttled)
+		}
+	})
+}
+
+func TestAHangingSeedDelaysNoOther(t *testing.T) {
+	simulate(t, func(l *lab) {
+		l.web.Handle("a.test", webtest.Site{"/": linking("home", "https://b.test/docs/one", "https://b.test/shop", "/one"), "/one": linking("one")})
+		l.web.Handle("b.test", webtest.Site{"/docs": webtest.Slow(15*time.Second, webtest.Redirect(301, "/docs/")),
+			"/docs/": linking("docs"), "/docs/one": linking("linked from elsewhere alone"), "/shop": linking("shop")})
+		o := l.crawl(everything("https://a.test/", "https://b.test/docs"))
+		o.wantAlive("https://a.test/one", "https://b.test/docs/one")
+		for _, r := range o.to("a.test") {
+			if waited := r.Start.Sub(o.requests[0].Start); waited > 2*time.Second {
+				l.Errorf("%s waited %v", r.URI, waited)
+			}
+		}
+		if _, reported := o.results["https://b.test/shop"]; reported || o.asked("b.test", "/shop") > 0 {
+			l.Error("a page outside the seed's folder was taken")
+		}
+	})
+}

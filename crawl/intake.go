@@ -2,10 +2,12 @@ package crawl
 
 import (
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"iter"
 	"strings"
 
+	"github.com/holdfast/holdfast/crawl/internal/lanes"
 	"github.com/holdfast/holdfast/internal/storage"
 	"github.com/holdfast/holdfast/link"
 )
@@ -21,13 +23,30 @@ const (
 
 func sourceLane(source, group string) string { return source + sourceMark + group }
 
+// workList visits each distinct link of a list.
+func (d *dispatcher) workList(links iter.Seq[link.Mention]) error {
+	frontier, err := d.store.Frontier("")
+	if err != nil {
+		return err
+	}
+	if err := d.takeIn(frontier, links); err != nil {
+		return err
+	}
+	err = d.drain(frontier, lanes.Options{})
+	// After a signal there is no time for this, and the next run sees to it.
+	if !d.cutShort {
+		frontier.Drop()
+	}
+	return err
+}
+
 // takeIn moves links to the frontier, reading the next batch while one is committed.
-func (r *run) takeIn(links iter.Seq[link.Mention]) error {
+func (d *dispatcher) takeIn(frontier *storage.Frontier, links iter.Seq[link.Mention]) error {
 	var batch []*storage.Task
 	wait := func() error { return nil }
 	for mention := range links {
-		task, err := r.intakeTask(mention)
-		if err != nil {
+		task := d.citedTask(mention)
+		if err := d.failure(); err != nil {
 			return err
 		}
 		if task != nil {
@@ -37,48 +56,66 @@ func (r *run) takeIn(links iter.Seq[link.Mention]) error {
 			if err := wait(); err != nil {
 				return err
 			}
-			batch, wait = nil, r.frontier.Add(batch)
+			batch, wait = nil, frontier.Add(batch)
 		}
 	}
-	return r.frontier.Add(batch)()
+	return frontier.Add(batch)()
 }
 
-// intakeTask returns nil for a link that is another shard's.
-func (r *run) intakeTask(mention link.Mention) (*storage.Task, error) {
-	cited := mention.URL
-	mention.URL = link.Redact(cited)
-	ref, err := link.Parse(cited)
-	if err != nil || r.opts.Exclude != nil && r.unaskable(mention.URL).Reason != "" {
-		if r.opts.Shard.Index > 0 {
-			return nil, nil
+// citedTask returns nil for a link that is another shard's.
+func (d *dispatcher) citedTask(mention link.Mention) *storage.Task {
+	ref, err := link.Parse(mention.URL)
+	mention.URL = link.Redact(mention.URL)
+	if err != nil || d.opts.excludes(mention.URL) || d.opts.excludes(string(ref.URL)) {
+		if d.opts.Shard.Index > 0 {
+			return nil
 		}
 		key := fmt.Sprintf("%x", sha256.Sum256([]byte(mention.URL)))
-		return &storage.Task{Key: key, Lane: unaskedLane, Mentions: []link.Mention{mention}}, nil
+		return &storage.Task{Key: key, Lane: unaskedLane, Mentions: []link.Mention{mention}}
 	}
-	r.noteCited(ref)
+	d.web.Cite(ref)
 	// To some sites' APIs, a fragment names a thing of its own.
 	if ref.Fragment != "" {
-		_, part := r.opts.Sources.Match(ref)
-		if _, whole := r.opts.Sources.Match(link.Ref{URL: ref.URL}); part.Key != whole.Key && part.Key != "" {
+		_, part := d.opts.Sources.Match(ref)
+		if _, whole := d.opts.Sources.Match(link.Ref{URL: ref.URL}); part.Key != whole.Key && part.Key != "" {
 			ref.URL = part.Key
 		}
 	}
-	task := r.newTask(ref.URL, mention)
+	task := d.newTask(ref.URL, mention)
 	if task == nil {
-		return nil, nil
+		return nil
 	}
 	if ref.User != nil {
-		r.users[ref.URL] = ref.User
+		d.users[ref.URL] = ref.User
 	}
-	// What the store settles goes first, then what was never asked, then the longest unchecked.
-	prior, err := r.store.Link(ref.URL)
+	task.Rank = d.newVisit(d.policy, task).rank()
+	return task
+}
+
+// rank puts first what the store settles, then what was never asked, then the longest unchecked.
+func (v *visit) rank() uint64 {
+	switch at := v.prior.Last.At; {
+	case at.IsZero():
+		return 1
+	case v.fromCache():
+		return 0
+	default:
+		return uint64(max(at.UnixMilli(), 2))
+	}
+}
+
+// unaskable says why a link needs no request, or returns a zero Finding.
+func (r *run) unaskable(cited string) link.Finding {
+	ref, err := link.Parse(cited)
 	switch {
-	case prior.Last.At.IsZero():
-		task.Rank = 1
-	case r.keep || !r.trusts(prior):
-		task.Rank = uint64(max(prior.Last.At.UnixMilli(), 2))
+	case r.opts.excludes(cited), err == nil && r.opts.excludes(string(ref.URL)):
+		return link.Because(link.Excluded, "")
+	case errors.Is(err, link.ErrNotHTTP):
+		return link.Because(link.NotHTTP, "")
+	case err != nil:
+		return link.Because(link.Malformed, err.Error())
 	}
-	return task, err
+	return link.Finding{}
 }
 
 // newTask puts a URL in its lane, unless it is another shard's.
@@ -89,13 +126,10 @@ func (r *run) newTask(u link.URL, mention link.Mention) *storage.Task {
 	task := &storage.Task{Key: string(u), Lane: u.PaceKey(), Mentions: []link.Mention{mention}}
 	owner := ""
 	if source, target := r.opts.Sources.Match(link.Ref{URL: u}); source != nil {
-		info := source.Info()
-		task.Lane, task.BatchKey = sourceLane(info.Name, target.Group), string(target.Key)
-		if len(info.APIs) > 0 {
-			owner = info.Name
-		}
+		task.Lane, task.BatchKey = sourceLane(source.Info().Name, target.Group), string(target.Key)
+		owner = apiOwner(source)
 	}
-	if !r.opts.Shard.owns(u, owner) {
+	if !r.opts.Shard.Owns(u, owner) {
 		return nil
 	}
 	// No real name is this long, and the frontier's keys are bounded.

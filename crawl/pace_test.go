@@ -14,6 +14,7 @@ import (
 	"github.com/holdfast/holdfast/crawl"
 	"github.com/holdfast/holdfast/internal/dev/webtest"
 	"github.com/holdfast/holdfast/internal/storage"
+	"github.com/holdfast/holdfast/internal/web"
 	"github.com/holdfast/holdfast/link"
 )
 
@@ -290,7 +291,7 @@ func TestHostsAndForget(t *testing.T) {
 		l.web.Handle("www.shut.test", webtest.Limited(1, time.Hour, 0, webtest.Status(429, "Retry-After", "3600"), articles(nil)))
 		l.check(append(pages("slow.test", 1), pages("www.shut.test", 2)...)...)
 		l.withStore(func(store *storage.Store) {
-			hosts, err := crawl.Hosts(store.Reader, l.opts)
+			hosts, err := web.Hosts(store.Reader, web.Terms{Delay: delay, PerHost: 2})
 			if err != nil || len(hosts) != 2 {
 				l.Fatal(hosts, err)
 			}
@@ -300,7 +301,7 @@ func TestHostsAndForget(t *testing.T) {
 			if slow := hosts[1]; slow.Delay != 3*time.Second || slow.InFlight != 1 || slow.Parked != "" {
 				l.Errorf("%+v", slow)
 			}
-			if known, err := crawl.Forget(store, "WWW.shut.test"); !known || err != nil {
+			if known, err := web.Forget(store, "WWW.shut.test"); !known || err != nil {
 				l.Fatal(known, err)
 			}
 		})

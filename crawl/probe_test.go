@@ -10,6 +10,7 @@ import (
 	"github.com/holdfast/holdfast/crawl"
 	"github.com/holdfast/holdfast/internal/dev/webtest"
 	"github.com/holdfast/holdfast/internal/job/diagnose"
+	"github.com/holdfast/holdfast/internal/web"
 )
 
 func TestProbe(t *testing.T) {
@@ -59,11 +60,11 @@ func TestProbe(t *testing.T) {
 				}
 				var text strings.Builder
 				o := l.run(func(ctx context.Context, e *crawl.Engine, _ crawl.Report) error {
-					diagnosis, err := e.Probe(ctx, "https://a.test/p1", func(int) {})
+					diagnosis, err := diagnose.Probe(ctx, web.Of(e), "https://a.test/p1", func(int) {})
 					if err != nil {
 						return err
 					}
-					return diagnose.Probe(&text, diagnosis)
+					return diagnosis.Write(&text)
 				}).succeeded()
 				if o.wantRequests("a.test", c.requests); c.requests > 1 && leastGap(o.to("a.test")) != c.gap {
 					l.Errorf("gap %v", leastGap(o.to("a.test")))

@@ -94,8 +94,14 @@ func TestAProxysWaitPausesTheWholeRun(t *testing.T) {
 func TestARefusalThatMayBeTheProxysIsNotRemembered(t *testing.T) {
 	simulate(t, func(l *lab) {
 		l.web.Handle("a.test", articles(nil))
-		l.proxy(webtest.Status(429, "Retry-After", "3600"))
-		if o := l.check("http://a.test/p1", "http://a.test/p2"); len(o.requests) != 1 || o.count(link.Throttled)+o.count(link.HostParked) != 2 {
+		l.proxy(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if r.Method == http.MethodConnect {
+				l.tunnel(w, r)
+			} else {
+				webtest.Status(429, "Retry-After", "3600").ServeHTTP(w, r)
+			}
+		}))
+		if o := l.check("http://a.test/p1", "http://a.test/p2"); withStatus(o.requests, 429) != 1 || o.count(link.Throttled)+o.count(link.HostParked) != 2 {
 			l.Errorf("%d requests: %+v", len(o.requests), o.results)
 		}
 		l.opts.Proxy = nil

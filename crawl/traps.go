@@ -57,7 +57,7 @@ var (
 // shapeOf replaces what varies within a family: numbers, tokens and the query's values.
 func shapeOf(u link.URL) string {
 	var shape strings.Builder
-	shape.WriteString(site(u))
+	shape.WriteString(siteOf(u))
 	for _, segment := range strings.Split(u.Path(), "/")[1:] {
 		shape.WriteByte('/')
 		if name, _, session := strings.Cut(segment, ";"); session {
@@ -175,7 +175,7 @@ func (t *traps) sessionTrap(u link.URL) string {
 	if t.sessions[address]++; t.sessions[address] <= maxSessions {
 		return ""
 	}
-	return "ever new session ids on " + site(u)
+	return "ever new session ids on " + siteOf(u)
 }
 
 func trapName(u link.URL, shape string, streak, echoes int) string {
@@ -183,9 +183,9 @@ func trapName(u link.URL, shape string, streak, echoes int) string {
 	_, query, hasQuery := strings.Cut(shape, "?")
 	switch {
 	case len(segments) > maxPathDepth || mostRepeated(segments) > maxRepeats:
-		return "ever deeper paths under " + site(u) + "/" + segments[0]
+		return "ever deeper paths under " + siteOf(u) + "/" + segments[0]
 	case hasQuery && mostRepeated(strings.Split(query, "&")) > maxRepeats:
-		return "an ever longer query at " + site(u) + u.Path()
+		return "an ever longer query at " + siteOf(u) + u.Path()
 	case streak == 0 && echoes < maxEchoes:
 		return ""
 	}

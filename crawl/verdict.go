@@ -2,13 +2,12 @@ package crawl
 
 import (
 	"bytes"
-	"context"
 	"crypto/rand"
-	"errors"
-	"net/http"
 	"strings"
 
+	"github.com/holdfast/holdfast/internal/page/document"
 	"github.com/holdfast/holdfast/internal/page/judge"
+	"github.com/holdfast/holdfast/internal/web"
 	"github.com/holdfast/holdfast/internal/web/fetch"
 	"github.com/holdfast/holdfast/link"
 )
@@ -17,54 +16,60 @@ import (
 type madeUp struct {
 	url    link.URL
 	answer *judge.Answer // nil if there was none
-	err    error
 }
 
 // judgeChain gives the verdict on a chain's last answer. A link that passes
 // through another host is no better than the link to that host would be.
-func (r *run) judgeChain(ctx context.Context, c *chain, a *answer) link.Finding {
-	f := r.judge(ctx, c.start, a)
-	for i := 1; i < len(c.hops) && f.Verdict.Works(); i++ {
-		if u := c.hops[i].url; u.PaceKey() != c.hops[i-1].url.PaceKey() {
-			f = r.judge(ctx, u, a)
+func (r *run) judgeChain(chain *web.Chain) link.Finding {
+	f := r.judge(chain.Start(), chain.Response)
+	for i := 1; i < len(chain.Hops) && f.Verdict.Works(); i++ {
+		if u := chain.Hops[i].URL; u.PaceKey() != chain.Hops[i-1].URL.PaceKey() {
+			f = r.judge(u, chain.Response)
 		}
 	}
 	return f
 }
 
-// judge gives the verdict on a link that led to a. A suspect page is compared with a made-up one.
-func (r *run) judge(ctx context.Context, cited link.URL, a *answer) link.Finding {
-	if a.Status/100 == 2 && a.wall == "" && a.brokeOff() && mayParse(a.Header.Get("Content-Type")) && len(bytes.TrimSpace(a.Body)) == 0 {
-		f := link.Because(link.Reset, "the body never came")
-		if a.response.Cut == fetch.CutTime {
-			f = link.Because(link.Timeout, f.Detail)
-		}
-		f.Status = a.Status
+// judge gives the verdict on a link that led to a response. A suspect page is compared with a made-up one.
+func (r *run) judge(cited link.URL, response *web.Response) link.Finding {
+	if f, ok := neverCame(response); ok {
 		return f
 	}
-	f, suspect := judge.Judge(cited, &a.Answer)
+	f, suspect := judge.Judge(cited, response.Answer)
 	if !suspect {
 		return f
 	}
 	// A host is asked once, unless that settles nothing and the link is in a part of the site that may answer otherwise.
 	section := sectionOf(cited)
-	settled := f
 	for _, key := range []string{cited.Origin(), section} {
-		probe := r.probes.do(key, func() madeUp { return r.askMadeUp(ctx, section) })
-		var failure *link.Failure
-		if probe.err != nil && (!errors.As(probe.err, &failure) || heldUp(failure)) {
+		other, err := r.madeUp.Get(key, func() (madeUp, error) { return r.askMadeUp(section) })
+		if err != nil {
 			// The doubt can be settled later, and till then the page must not pass for good.
-			r.probes.forget(key)
-			return r.finding(probe.err)
+			return r.finding(err)
 		}
-		if probe.answer != nil {
-			settled = judge.Compare(cited, &a.Answer, probe.url, probe.answer)
+		if other.answer != nil {
+			f = judge.Compare(cited, response.Answer, other.url, other.answer)
 		}
-		if settled.Verdict == link.Dead || sectionOf(probe.url) == section {
+		if f.Verdict == link.Dead || sectionOf(other.url) == section {
 			break
 		}
 	}
-	return settled
+	return f
+}
+
+// neverCame returns the finding for a page that broke off before its first byte.
+func neverCame(response *web.Response) (link.Finding, bool) {
+	served := response.Status/100 == 2 && response.Wall == "" && document.MayRead(response.Header.Get("Content-Type"))
+	if !served || !response.Wire.BrokeOff() || len(bytes.TrimSpace(response.Body)) > 0 {
+		return link.Finding{}, false
+	}
+	reason := link.Reset
+	if response.Wire.Cut == fetch.CutTime {
+		reason = link.Timeout
+	}
+	f := link.Because(reason, "the body never came")
+	f.Status = response.Status
+	return f, true
 }
 
 // sectionOf returns the top folder that u is in, as a URL.
@@ -76,17 +81,20 @@ func sectionOf(u link.URL) string {
 	return u.Origin() + "/" + top + "/"
 }
 
-func (r *run) askMadeUp(ctx context.Context, section string) madeUp {
+// askMadeUp returns an error only if asking again might bring an answer.
+func (r *run) askMadeUp(section string) (madeUp, error) {
 	u := link.URL(section + strings.ToLower(rand.Text()))
-	c := &chain{engine: r.Engine, start: u, maxHops: maxHops, template: call{limit: func(int, http.Header) int64 { return glance }}}
-	c.divert = func(ref link.Ref) bool {
+	chain, err := r.web.Follow(r.ctx, web.Request{URL: u, Retry: web.Usual}, func(ref link.Ref) bool {
 		source, _ := r.opts.Sources.Match(ref)
 		return source != nil
+	})
+	response := chain.Response
+	defer response.Close()
+	if web.IsTransient(err) {
+		return madeUp{}, err
 	}
-	a, err := c.follow(ctx)
-	if a == nil {
-		return madeUp{url: u, err: err}
+	if response != nil {
+		return madeUp{u, &judge.Answer{URL: response.URL, Status: response.Status, Page: response.Page}}, nil
 	}
-	defer a.close()
-	return madeUp{u, &judge.Answer{URL: a.URL, Status: a.Status, Page: a.Page}, nil}
+	return madeUp{url: u}, nil
 }

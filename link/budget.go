@@ -24,3 +24,6 @@ func (b Budget) String() string {
 	}
 	return fmt.Sprintf("%d in %v", b.Requests, b.Per)
 }
+
+// LongestWait caps every wait that a host states, so that no answer shuts it out for good.
+const LongestWait = 7 * 24 * time.Hour

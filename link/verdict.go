@@ -143,7 +143,7 @@ var meanings = []Meaning{
 	{OutOfTime, Unknown, "The deadline came first; the next run starts with these links."},
 	{Interrupted, Unknown, "The run was stopped first; the next run starts with these links."},
 	{OtherShard, Unknown, "The link leads to another shard's host; run once more after holdfast merge."},
-	{NoNetwork, Unknown, "This machine seems to have no network; connect and run again."},
+	{NoNetwork, Unknown, "Nothing shows that this machine reaches the real web; see to its network and run again."},
 	{ProxyError, Unknown, "The proxy did not pass the request on; check the proxy and its credentials."},
 	{LocalFault, Unknown, "This machine ran out of something, such as file descriptors or disk; run again."},
 

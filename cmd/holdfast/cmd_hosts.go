@@ -8,10 +8,10 @@ import (
 
 	"github.com/holdfast/holdfast/cache"
 	"github.com/holdfast/holdfast/crawl"
-	"github.com/holdfast/holdfast/internal/job/diagnose"
 	"github.com/holdfast/holdfast/internal/storage"
 	"github.com/holdfast/holdfast/internal/ui/report"
 	"github.com/holdfast/holdfast/internal/ui/saved"
+	"github.com/holdfast/holdfast/internal/web"
 	"github.com/holdfast/holdfast/link"
 )
 
@@ -42,21 +42,19 @@ and quota, and whether it is parked. Parked and slowed hosts come first.`,
 }
 
 func runHosts(a *app, o *hostsOptions, store *storage.Reader, names []string) error {
-	opts := o.engine.Options
-	opts.Rules = a.config.Paces()
-	hosts, err := crawl.Hosts(store, opts)
+	hosts, err := web.Hosts(store, a.terms(o.engine.Options))
 	if err != nil {
 		return err
 	}
-	hosts = slices.DeleteFunc(hosts, func(h crawl.Host) bool {
+	hosts = slices.DeleteFunc(hosts, func(h web.Host) bool {
 		return len(names) > 0 && !slices.ContainsFunc(names, func(name string) bool { return hostOf(name) == link.PaceKey(h.Name) })
 	})
-	return diagnose.Hosts(a.stdout, o.format, hosts)
+	return report.Hosts(a.stdout, o.format, hosts)
 }
 
 func runForget(a *app, store *storage.Store, names []string) error {
 	for _, name := range names {
-		if known, err := crawl.Forget(store, hostOf(name)); err != nil {
+		if known, err := web.Forget(store, hostOf(name)); err != nil {
 			return err
 		} else if !known {
 			return fmt.Errorf("nothing is known of the host %s", hostOf(name))
@@ -72,4 +70,9 @@ func hostOf(name string) string {
 		return ref.URL.PaceKey()
 	}
 	return link.PaceKey(name)
+}
+
+// terms returns the pace that a run with these options would keep, for a command that makes no request.
+func (a *app) terms(opts crawl.Options) web.Terms {
+	return web.Terms{Delay: opts.Delay, PerHost: opts.PerHost, Rules: a.config.Paces()}
 }

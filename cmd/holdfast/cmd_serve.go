@@ -53,8 +53,7 @@ func runServe(ctx context.Context, a *app, pages saved.Pages, addr string) error
 		a.console.print("warning", "anyone who can reach this address can read the whole store, private captures included")
 	}
 
-	opts := viewer.Options{Host: host, Engine: crawl.Defaults()}
-	opts.Engine.Rules = a.config.Paces()
+	opts := viewer.Options{Host: host, Terms: a.terms(crawl.Defaults())}
 	if dir, err := os.UserCacheDir(); err == nil {
 		opts.CacheDir = filepath.Join(dir, "holdfast", "search")
 	}

@@ -43,6 +43,8 @@ const (
 type directory struct {
 	Hosts   map[string]Fault
 	Offline bool
+	// Intranet takes example.com out of it.
+	Intranet bool
 }
 
 type record struct {
@@ -54,6 +56,7 @@ type record struct {
 
 func (d *directory) lookUp(host string) (r record) {
 	r.fault, r.known = d.Hosts[host]
+	r.known = r.known || host == "example.com" && !d.Intranet
 	if literal, err := netip.ParseAddr(host); err == nil {
 		r.addr = literal.Unmap()
 		return r
@@ -63,7 +66,7 @@ func (d *directory) lookUp(host string) (r record) {
 	switch {
 	case host == "localhost":
 		r.addr = netip.AddrFrom4([4]byte{127, 0, 0, 1})
-	case d.Offline, !r.known && host != "example.com":
+	case d.Offline, !r.known:
 		failure.Err, failure.IsNotFound = "no such host", true
 	case r.fault == ServFail:
 		failure.Err = "server misbehaving"
@@ -90,8 +93,8 @@ func (w *Web) lookUp(host string) record {
 }
 
 // Network returns the way to this web and to nothing else. An IP address or
-// localhost refuses connections unless it has a handler, as does example.com,
-// which always resolves.
+// localhost refuses connections unless it has a handler. As on the real web,
+// example.com exists.
 func (w *Web) Network() fetch.Network {
 	if w.socket != nil {
 		return newNetwork(w.ca.root, w.lookUp, overSocket(w.socket.Addr().String()))

@@ -114,6 +114,13 @@ func (w *Web) Offline(offline bool) {
 	w.names.Offline = offline
 }
 
+// Intranet sets whether only the names that have a handler or a fault resolve.
+func (w *Web) Intranet(intranet bool) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.names.Intranet = intranet
+}
+
 // Requests returns every request so far, in order of start.
 func (w *Web) Requests() []Request {
 	w.mu.Lock()

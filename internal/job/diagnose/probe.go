@@ -1,114 +1,168 @@
 package diagnose
 
 import (
+	"cmp"
+	"context"
+	"errors"
 	"fmt"
-	"io"
 	"net/http"
-	"strings"
 	"time"
 
 	"github.com/holdfast/holdfast/crawl"
-	"github.com/holdfast/holdfast/internal/ui/report"
+	"github.com/holdfast/holdfast/internal/web"
+	"github.com/holdfast/holdfast/internal/web/fetch"
+	"github.com/holdfast/holdfast/internal/web/limits"
+	"github.com/holdfast/holdfast/link"
 )
 
-// Probe writes a diagnosis in plain words.
-func Probe(w io.Writer, d crawl.Diagnosis) error {
-	lines := outcome(d)
-	if len(d.Headers) == 0 {
-		lines = append(lines, "No limit headers came.")
-	} else {
-		lines = append(lines, "These limit headers came:")
-		for _, header := range d.Headers {
-			lines = append(lines, "  "+header)
-		}
-	}
-	switch d.Follows {
-	case crawl.FollowsCredential:
-		lines = append(lines, "A request without the credential was answered, so the limit follows the credential.")
-	case crawl.FollowsAddress:
-		lines = append(lines, "A request without the credential was refused too, so the limit follows your address.")
-	case crawl.FollowsUnknown:
-		lines = append(lines, "A request without the credential was neither answered nor throttled, so it does not tell what the limit follows.")
-	}
-	lines = append(lines, remedy(d)...)
-	for i, line := range lines {
-		lines[i] = report.Clean(line)
-	}
-	_, err := io.WriteString(w, strings.Join(lines, "\n")+"\n")
-	return err
+// ProbeRequests bounds a probe, so that diagnosing a limit is no attack on it.
+const ProbeRequests = 30
+
+// A Diagnosis is what a probe saw of a host's limits.
+type Diagnosis struct {
+	URL  link.URL
+	Host string
+	// Delay is the time that was kept between requests.
+	Delay time.Duration
+	// Answered counts the requests that were let through, over Elapsed up to the last request.
+	Answered int
+	Elapsed  time.Duration
+	// Status and Signal are the last answer's. Headers are the newest limit headers that came.
+	Status  int
+	Signal  limits.Signal
+	Headers []string
+	// Quota is the newest that was announced.
+	Quota *limits.Quota
+
+	RefusedBy Refuser
+	// Proxy is the proxy's address, if one was used.
+	Proxy string
+	// Stopped is what else ended the probe early, if anything did.
+	Stopped *link.Finding
+	// Follows is what the limit is tied to, if a credential was sent and refused.
+	Follows Follows
 }
 
-func outcome(d crawl.Diagnosis) []string {
-	answered := fmt.Sprintf("%d requests were answered", d.Answered)
-	if d.Answered == 1 {
-		answered = "1 request was answered"
-	}
-	// The stretch runs to the refused request, if there was one, and otherwise to the last answered.
-	gaps := d.Answered - 1
-	if d.RefusedBy == crawl.BySite || d.RefusedBy == crawl.ByEither {
-		gaps++
-	}
-	if gaps > 0 && d.Elapsed > 0 {
-		answered += fmt.Sprintf(" in %v, at %.3g a minute", d.Elapsed.Round(time.Second), float64(gaps)/d.Elapsed.Minutes())
-	}
+// A Refuser is who turned a request away.
+type Refuser string
 
-	var who string
-	switch d.RefusedBy {
-	case crawl.BySite:
-		who = "The site, " + d.Host + ","
-	case crawl.ByProxy:
-		who = "The proxy, " + d.Proxy + ", and not the site,"
-	case crawl.ByEither:
-		who = "The site or the proxy (over plain HTTP they look alike; probe an https URL to tell)"
-	default:
-		if d.Stopped == nil {
-			return []string{fmt.Sprintf("%s refused nothing: %s, the last with %d.", d.Host, answered, d.Status)}
-		}
-		cause := strings.TrimSuffix(string(d.Stopped.Reason)+": "+d.Stopped.Detail, ": ")
-		return []string{fmt.Sprintf("The probe stopped early (%s); %s.", cause, answered), d.Stopped.Reason.Advice()}
+const (
+	BySite  Refuser = "site"
+	ByProxy Refuser = "proxy"
+	// ByEither is a refusal over plain HTTP through a proxy, where the two look alike.
+	ByEither Refuser = "site-or-proxy"
+)
+
+// Follows is what a limit is tied to.
+type Follows string
+
+const (
+	FollowsCredential Follows = "credential"
+	FollowsAddress    Follows = "address"
+	// FollowsUnknown means that the request without the credential told nothing, as when it needs one.
+	FollowsUnknown Follows = "unknown"
+)
+
+// Probe asks for one URL again and again, [web.ProbeDelay] or the Crawl-delay
+// apart and [ProbeRequests] times at most, and stops at the first refusal. It
+// obeys robots.txt and stored waits, and what it learns is remembered. Each
+// answer's status goes to saw.
+func Probe(ctx context.Context, client *web.Client, cited string, saw func(status int)) (Diagnosis, error) {
+	ref, err := link.Parse(cited)
+	if err != nil {
+		return Diagnosis{}, err
 	}
-	lines := []string{fmt.Sprintf("%s refused request %d with %d %s. Before that, %s.", who, d.Answered+1, d.Status, http.StatusText(d.Status), answered)}
+	client.Cite(ref)
+	d := Diagnosis{URL: ref.URL, Host: ref.URL.PaceKey()}
+	req := web.Request{Kind: web.Probe, URL: ref.URL, User: ref.User}
+	rules, err := client.Robots(ctx, req)
+	if err != nil {
+		return d, d.endWith(ctx, err)
+	}
+	d.Delay = max(web.ProbeDelay, rules.CrawlDelay)
+
+	var first time.Time
+	for range ProbeRequests {
+		response, err := client.Do(ctx, req)
+		if err != nil {
+			return d, d.endWith(ctx, err)
+		}
+		response.Close()
+		saw(response.Status)
+		first = cmp.Or(first, response.Wire.Began)
+		d.Elapsed = response.Wire.Began.Sub(first)
+		d.note(response)
+		if d.RefusedBy != "" && response.Private {
+			d.Follows = probeAnonymously(ctx, client, &d, saw)
+		}
+		if d.RefusedBy != "" || d.Stopped != nil {
+			break
+		}
+	}
+	return d, nil
+}
+
+// note takes in one answer.
+func (d *Diagnosis) note(response *web.Response) {
+	signal := response.Signal
+	d.Status, d.Signal = response.Status, signal
+	if len(signal.Headers) > 0 {
+		d.Headers = signal.Headers
+	}
+	d.Quota = cmp.Or(signal.Quota, d.Quota)
 	switch {
-	case d.Status == http.StatusProxyAuthRequired:
-		return append(lines, "It wants credentials: --proxy http://USER:PASSWORD@HOST:PORT.")
-	case d.Signal.Wait > 0:
-		return append(lines, fmt.Sprintf("It asks for a wait of %v.", d.Signal.Wait.Round(time.Second)))
+	case response.Wall != "":
+		d.Stopped = new(link.Because(link.BotWall, response.Wall))
+	case response.MayBeProxy:
+		d.RefusedBy = ByEither
+	case signal.Refused:
+		d.RefusedBy = BySite
+	default:
+		d.Answered++
+		if quota := signal.Quota; quota != nil && quota.Left <= 0 && quota.Reset > d.Delay {
+			d.Stopped = new(link.Because(link.OverBudget, "its quota is spent, so the next request would be refused"))
+		}
 	}
-	return append(lines, "It did not say how long to wait.")
 }
 
-// remedy returns the configuration that would have stayed under the limit.
-func remedy(d crawl.Diagnosis) []string {
-	var requests int
-	var window time.Duration
-	intro := "These lines in holdfast.toml stay under the limit:"
-	switch q := d.Quota; {
-	case d.RefusedBy == crawl.ByProxy:
-		return []string{"No rule for this site would help: the limit is the proxy's, over all sites. Ask its operator, or raise --max-wait."}
-	case q != nil && q.Limit > 0 && q.Window > 0:
-		requests, window = q.Limit, q.Window
-	case q != nil && q.Limit > 0 && q.Reset > 0 && d.Answered+q.Left >= q.Limit:
-		// The window began with the probe.
-		requests, window = q.Limit, d.Elapsed+q.Reset
-	case d.RefusedBy != "" && d.Answered == 0:
-		return []string{"The very first request was refused, so the rate is unknown: an earlier block may still hold, or the site refuses all programs. Probe again later."}
-	case d.RefusedBy != "" && d.Signal.Wait > 0:
-		requests, window = d.Answered, d.Elapsed+d.Signal.Wait
-	case d.RefusedBy != "":
-		requests, window = d.Answered, time.Hour
-		intro = "Its window is unknown. These lines in holdfast.toml stay under the limit if that is an hour or less:"
-	case q != nil:
-		return []string{"holdfast stops before an announced quota is spent, so this needs no lines in holdfast.toml."}
-	case d.Stopped != nil:
-		return nil
+// probeAnonymously asks once more with no credential.
+func probeAnonymously(ctx context.Context, client *web.Client, d *Diagnosis, saw func(int)) Follows {
+	select {
+	case <-time.After(d.Delay):
+	case <-ctx.Done():
+	}
+	response, err := client.Do(ctx, web.Request{Kind: web.AnonymousProbe, URL: d.URL})
+	if err != nil {
+		return FollowsUnknown
+	}
+	response.Close()
+	saw(response.Status)
+	switch {
+	case response.Signal.Refused:
+		return FollowsAddress
+	case response.Status < http.StatusBadRequest && response.Wall == "":
+		return FollowsCredential
+	}
+	return FollowsUnknown
+}
+
+// endWith puts what stopped a probe into the diagnosis, and returns what does not belong there.
+func (d *Diagnosis) endWith(ctx context.Context, err error) error {
+	proxy, byProxy := errors.AsType[*fetch.ProxyError](err)
+	failure, failed := errors.AsType[*link.Failure](err)
+	switch {
+	case byProxy && proxy.Status != 0:
+		d.RefusedBy, d.Proxy, d.Status = ByProxy, proxy.Proxy, proxy.Status
+		d.Signal = limits.Read(proxy.Status, proxy.Header, nil, time.Now())
+		d.Headers = d.Signal.Headers
+	case failed && failure.Reason == link.NoNetwork:
+		return fmt.Errorf("%w: %s", crawl.ErrNoNetwork, failure.Detail)
+	case failed:
+		d.Stopped = &failure.Finding
+	case ctx.Err() != nil:
+		d.Stopped = new(link.Because(link.Interrupted, ""))
 	default:
-		return []string{"These lines in holdfast.toml keep to the rate that was tried:", "", fmt.Sprintf("[host.%q]", d.Host), fmt.Sprintf("delay = %q", d.Delay), "in_flight = 1"}
+		return err
 	}
-	// A tenth is held back, since windows do not start when we do.
-	delay := (window / time.Duration(requests) * 11 / 10).Round(10 * time.Millisecond)
-	budget := fmt.Sprintf("per_minute = %d", max(int(time.Minute/max(delay, time.Millisecond)), 1))
-	if delay > time.Minute || window > 10*time.Minute {
-		budget = fmt.Sprintf("per_hour = %d", max(int(time.Hour/max(delay, time.Millisecond)), 1))
-	}
-	return []string{intro, "", fmt.Sprintf("[host.%q]", d.Host), budget, fmt.Sprintf("delay = %q", delay), "in_flight = 1"}
+	return nil
 }

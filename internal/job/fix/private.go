@@ -3,21 +3,15 @@ package fix
 import (
 	"context"
 	"errors"
-	"net"
 	"net/netip"
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
-	"syscall"
-
-	"code.dny.dev/ssrf"
 
 	"github.com/holdfast/holdfast/internal/storage/recorded"
+	"github.com/holdfast/holdfast/internal/web/fetch"
 	"github.com/holdfast/holdfast/link"
 )
-
-var guardian = ssrf.New()
 
 // confidential says why no third party may learn of u.
 func (f *Fixer) confidential(ctx context.Context, u link.URL, found link.Finding) error {
@@ -42,33 +36,14 @@ func hasInnerName(u link.URL) bool {
 func (f *Fixer) isPrivate(ctx context.Context, u link.URL) bool {
 	host := u.Host()
 	if ip, err := netip.ParseAddr(host); err == nil {
-		return guardian.SafeAddr(ip.Unmap()) != nil
+		return !fetch.IsPublic(ip)
 	}
 	if private := u.HasPrivateName(); private || !f.Options.AllowPrivate {
 		return private // without AllowPrivate, a name with a private address is skipped and never dead
 	}
 	// Some tunnels put every name in one reserved range, which then says nothing of a host.
-	return slices.ContainsFunc(f.privateAddresses(ctx, host), func(ip netip.Addr) bool {
+	return slices.ContainsFunc(f.Options.Network.PrivateAddresses(ctx, host), func(ip netip.Addr) bool {
 		block, _ := ip.Prefix(8)
-		return !slices.ContainsFunc(f.privateAddresses(ctx, "web.archive.org"), block.Contains)
+		return !slices.ContainsFunc(f.Options.Network.PrivateAddresses(ctx, "web.archive.org"), block.Contains)
 	})
-}
-
-// privateAddresses looks host up, by a dial that turns every address down.
-func (f *Fixer) privateAddresses(ctx context.Context, host string) (private []netip.Addr) {
-	var mu sync.Mutex
-	note := func(_, address string, _ syscall.RawConn) error {
-		mu.Lock()
-		defer mu.Unlock()
-		if peer, err := netip.ParseAddrPort(address); err == nil && guardian.SafeAddr(peer.Addr().Unmap()) != nil {
-			private = append(private, peer.Addr().Unmap())
-		}
-		return errors.ErrUnsupported
-	}
-	if address := net.JoinHostPort(host, "443"); f.Options.Network.Dial != nil {
-		f.Options.Network.Dial(ctx, "tcp", address, note)
-	} else {
-		(&net.Dialer{Control: note}).DialContext(ctx, "tcp", address)
-	}
-	return private
 }

@@ -9,8 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/holdfast/holdfast/crawl"
 	"github.com/holdfast/holdfast/internal/storage"
+	"github.com/holdfast/holdfast/internal/web"
 )
 
 // Sources are the things to merge, by kind.
@@ -118,5 +118,5 @@ func addIndex(ctx context.Context, m *storage.Merger, store *storage.Store, dir 
 	if err := m.AddIndex(ctx, from); err != nil {
 		return err
 	}
-	return crawl.HostStates.Join(store, from, stricter)
+	return web.HostStates.Join(store, from, stricter)
 }

@@ -34,6 +34,8 @@ type Ref struct {
 	Offset, End int
 	// Sitemap marks an entry of a sitemap index.
 	Sitemap bool
+	// Frame marks an asset that is shown as a document of its own.
+	Frame bool
 }
 
 // A Page holds the parts of a document that were asked for.

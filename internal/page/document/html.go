@@ -133,9 +133,17 @@ func (c *collector) references(z *tokenizer) {
 		// Of two attributes with one name, the first counts.
 		if first, _ := z.attribute(string(a.name)); first == a.value {
 			e := unescaped(z.text, a.value)
-			c.within(&e, read)
+			if isFrame(z.atom) {
+				c.revise(func() { c.within(&e, read) }, func(ref *Ref) { ref.Frame = true })
+			} else {
+				c.within(&e, read)
+			}
 		}
 	}
+}
+
+func isFrame(tag atom.Atom) bool {
+	return tag == atom.Iframe || tag == atom.Frame || tag == atom.Embed || tag == atom.Object
 }
 
 // readerOf returns the reader for an attribute of the current tag, or nil if it holds no references.

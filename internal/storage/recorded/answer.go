@@ -100,9 +100,7 @@ func Follow(store *storage.Reader, start storage.Record, next func(u link.URL, h
 }
 
 // MayParse reports whether a record may be of a kind that package document reads.
-func MayParse(record storage.Record) bool {
-	return document.KindOf(record.ContentType, []byte("<!doctype html>")) != document.Other
-}
+func MayParse(record storage.Record) bool { return document.MayRead(record.ContentType) }
 
 // Parse reads parts of the document in a record. A record of another kind gives an empty page.
 func Parse(store *storage.Reader, record storage.Record, parts document.Part) (*document.Page, error) {

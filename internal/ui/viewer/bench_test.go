@@ -9,6 +9,7 @@ import (
 
 	"github.com/holdfast/holdfast/crawl"
 	"github.com/holdfast/holdfast/internal/storage"
+	"github.com/holdfast/holdfast/internal/web"
 	"github.com/holdfast/holdfast/link"
 	"github.com/holdfast/holdfast/sources/hackernews"
 )
@@ -55,7 +56,7 @@ func largeStore(b *testing.B) (dir string, thread link.URL) {
 // BenchmarkPages times each page, alone and while a writer has the store, and reports how long the viewer takes to start.
 func BenchmarkPages(b *testing.B) {
 	dir, thread := largeStore(b)
-	opts := Options{CacheDir: b.TempDir(), Engine: crawl.Defaults()}
+	opts := Options{CacheDir: b.TempDir(), Terms: web.Terms{Delay: crawl.Defaults().Delay, PerHost: crawl.Defaults().PerHost}}
 	start := func(kind string) *Viewer {
 		began, v := time.Now(), New(openPages(b, dir), opts)
 		<-v.loaded

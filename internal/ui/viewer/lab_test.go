@@ -18,6 +18,7 @@ import (
 	"github.com/holdfast/holdfast/internal/dev/storetest"
 	"github.com/holdfast/holdfast/internal/storage"
 	"github.com/holdfast/holdfast/internal/ui/saved"
+	"github.com/holdfast/holdfast/internal/web"
 	"github.com/holdfast/holdfast/link"
 	"github.com/holdfast/holdfast/sources/all"
 )
@@ -116,7 +117,7 @@ func openPages(t testing.TB, dir string) saved.Pages {
 // open returns a viewer that has read and indexed the whole store.
 func open(t testing.TB, dir string) *Viewer {
 	t.Helper()
-	v := New(openPages(t, dir), Options{Host: "viewer.test", CacheDir: t.TempDir(), Engine: crawl.Defaults()})
+	v := New(openPages(t, dir), Options{Host: "viewer.test", CacheDir: t.TempDir(), Terms: web.Terms{Delay: crawl.Defaults().Delay, PerHost: crawl.Defaults().PerHost}})
 	t.Cleanup(v.Close)
 	eventually(t, "the index is built", func() bool { return v.toIndex.Load() == 0 })
 	return v

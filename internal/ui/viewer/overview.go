@@ -5,9 +5,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/holdfast/holdfast/crawl"
-	"github.com/holdfast/holdfast/internal/job/diagnose"
+	"github.com/holdfast/holdfast/internal/ui/report"
 	"github.com/holdfast/holdfast/internal/ui/viewer/catalogue"
+	"github.com/holdfast/holdfast/internal/web"
 	"github.com/holdfast/holdfast/link"
 )
 
@@ -30,7 +30,7 @@ type overviewPage struct {
 	AllNews int
 
 	WorstPosts []catalogue.Post
-	SlowHosts  []diagnose.HostLine
+	SlowHosts  []report.HostLine
 	MoreHosts  int
 }
 
@@ -65,19 +65,19 @@ func (v *Viewer) overview(w http.ResponseWriter, _ *http.Request) error {
 	}
 	page.News, page.AllNews = v.rows(news, ""), len(changed)
 
-	hosts := slices.DeleteFunc(slices.Clone(s.Hosts), func(h crawl.Host) bool { return !h.Slowed && waitIsOver(h) })
+	hosts := slices.DeleteFunc(slices.Clone(s.Hosts), func(h web.Host) bool { return !h.Slowed && waitIsOver(h) })
 	for _, h := range first(hosts, shownHosts) {
 		if waitIsOver(h) {
 			h.Parked, h.ParkedUntil = "", time.Time{}
 		}
-		page.SlowHosts = append(page.SlowHosts, diagnose.Describe(h))
+		page.SlowHosts = append(page.SlowHosts, report.DescribeHost(h))
 	}
 	page.MoreHosts = len(hosts) - len(page.SlowHosts)
 	return show(w, http.StatusOK, "overview", page)
 }
 
 // waitIsOver is asked on each request, since time passes while the store stays as it is.
-func waitIsOver(h crawl.Host) bool {
+func waitIsOver(h web.Host) bool {
 	return !h.ParkedUntil.IsZero() && h.ParkedUntil.Before(time.Now())
 }
 

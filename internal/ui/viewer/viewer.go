@@ -13,8 +13,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/holdfast/holdfast/crawl"
 	"github.com/holdfast/holdfast/internal/ui/saved"
+	"github.com/holdfast/holdfast/internal/web"
 )
 
 // Options configure a [Viewer].
@@ -23,8 +23,8 @@ type Options struct {
 	Host string
 	// CacheDir is where search indexes are kept, one for each store. If it is empty they are kept in memory.
 	CacheDir string
-	// Engine holds the options of a run, against which a host counts as slow.
-	Engine crawl.Options
+	// Terms are those of a run, against which a host counts as slow.
+	Terms web.Terms
 }
 
 // A Viewer is the handler of all pages.

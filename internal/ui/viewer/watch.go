@@ -13,11 +13,11 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/holdfast/holdfast/crawl"
 	"github.com/holdfast/holdfast/internal/ui/saved"
 	"github.com/holdfast/holdfast/internal/ui/viewer/catalogue"
 	"github.com/holdfast/holdfast/internal/ui/viewer/reading"
 	"github.com/holdfast/holdfast/internal/ui/viewer/search"
+	"github.com/holdfast/holdfast/internal/web"
 	"github.com/holdfast/holdfast/link"
 )
 
@@ -31,9 +31,9 @@ const (
 
 // A watcher keeps the catalogue and the search index up with the store.
 type watcher struct {
-	pages  saved.Pages
-	engine crawl.Options
-	index  *search.Index
+	pages saved.Pages
+	terms web.Terms
+	index *search.Index
 
 	latest atomic.Pointer[snapshot]
 	// loaded is closed once latest is set.
@@ -51,13 +51,13 @@ type watcher struct {
 type snapshot struct {
 	*catalogue.Catalogue // nil if it has never been read
 	// Hosts are the parked and then the slowed.
-	Hosts []crawl.Host
+	Hosts []web.Host
 	// Failure says why a later reading failed.
 	Failure error
 }
 
 func watch(pages saved.Pages, opts Options) *watcher {
-	w := &watcher{pages: pages, engine: opts.Engine, index: search.New(indexDir(opts.CacheDir, pages.Store.Dir())),
+	w := &watcher{pages: pages, terms: opts.Terms, index: search.New(indexDir(opts.CacheDir, pages.Store.Dir())),
 		loaded: make(chan struct{}), unindexed: make(chan *catalogue.Catalogue, 1)}
 	w.toIndex.Store(-1)
 	ctx, stop := context.WithCancel(context.Background())
@@ -134,12 +134,12 @@ func (w *watcher) reload(ctx context.Context) error {
 	} else {
 		w.publish(&snapshot{Catalogue: c}) // the rest takes longer, and need not hold up the first page
 	}
-	hosts, err := crawl.Hosts(w.pages.Store, w.engine)
+	hosts, err := web.Hosts(w.pages.Store, w.terms)
 	if err != nil {
 		return err
 	}
-	parked := slices.DeleteFunc(slices.Clone(hosts), func(h crawl.Host) bool { return h.Parked == "" })
-	slowed := slices.DeleteFunc(hosts, func(h crawl.Host) bool { return h.Parked != "" || !h.Slowed })
+	parked := slices.DeleteFunc(slices.Clone(hosts), func(h web.Host) bool { return h.Parked == "" })
+	slowed := slices.DeleteFunc(hosts, func(h web.Host) bool { return h.Parked != "" || !h.Slowed })
 	c, err = c.WithCopies(ctx, w.pages, earlier)
 	if err != nil {
 		return err

@@ -185,17 +185,21 @@ func (x *exchange) noteHeader(name string, values []string) {
 	})
 }
 
-// receive reads the body up to the request's limit.
+// receive reads the body up to the request's limit of size, and its own of time.
 func (x *exchange) receive(ctx context.Context, res *http.Response, watchdog *time.Timer) (*Body, Cut, error) {
 	limit := int64(math.MaxInt64)
 	if x.req.Limit != nil {
 		limit = max(0, x.req.Limit(res.StatusCode, res.Header))
 	}
 	body := newBody(x.opts.SpoolDir, min(limit, res.ContentLength))
+	if isLive(res) {
+		return body, CutEndless, nil
+	}
+	end := time.Now().Add(bodyTime(res, x.opts.Timeout))
 	var err error
 	for due := int64(0); err == nil && body.size < limit; {
 		if body.size >= due {
-			watchdog.Reset(x.opts.Timeout)
+			watchdog.Reset(min(x.opts.Timeout, time.Until(end)))
 			due = (body.size/stride + 1) * stride
 		}
 		var n int
@@ -219,6 +223,8 @@ func (x *exchange) receive(ctx context.Context, res *http.Response, watchdog *ti
 		return nil, "", cause
 	case more:
 		return body, CutLength, nil
+	case cause == errTimeout && !time.Now().Before(end):
+		return body, CutEndless, nil
 	case cause == errTimeout:
 		return body, CutTime, nil
 	}

@@ -65,14 +65,29 @@ type Response struct {
 	Cut    Cut
 }
 
-// A Cut says why a body is not whole, in the words of WARC-Truncated.
+// A Cut says why a body is not whole.
 type Cut string
 
 const (
-	CutLength     Cut = "length" // the limit was reached before the end
-	CutTime       Cut = "time"
+	CutLength     Cut = "length"  // the limit of size was reached before the end
+	CutEndless    Cut = "endless" // it is a live stream, or was still coming at its limit of time
+	CutTime       Cut = "time"    // it stalled
 	CutDisconnect Cut = "disconnect"
 )
+
+// InWARC returns the value of WARC-Truncated.
+func (c Cut) InWARC() string {
+	if c == CutEndless {
+		return string(CutTime)
+	}
+	return string(c)
+}
+
+// BrokeOff reports whether the body was cut by a fault, and so may come whole another time.
+func (r *Response) BrokeOff() bool { return r.Cut == CutTime || r.Cut == CutDisconnect }
+
+// OverLimit reports whether the body was cut by a limit of ours.
+func (r *Response) OverLimit() bool { return r.Cut == CutLength || r.Cut == CutEndless }
 
 // A Client makes exchanges. It is safe for concurrent use.
 type Client struct {

@@ -6,6 +6,7 @@ import (
 	"net"
 	"net/netip"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -20,15 +21,22 @@ const maxVetWait = 2 * time.Second
 
 var guardian = ssrf.New()
 
-// checkAddress returns a [link.Private] failure unless ip is public.
-func checkAddress(ip netip.Addr) error {
-	ip = ip.Unmap()
+// IsPublic reports whether ip is neither loopback, private, link-local nor reserved.
+func IsPublic(ip netip.Addr) bool { return guardian.SafeAddr(embedded(ip)) == nil }
+
+// embedded returns the IPv4 address that ip stands for, or else ip.
+func embedded(ip netip.Addr) netip.Addr {
 	if ssrf.IPv6NAT64Prefix.Contains(ip) {
 		// On a network with IPv6 alone, this is how every IPv4 host appears.
-		ip = netip.AddrFrom4([4]byte(ip.AsSlice()[12:]))
+		return netip.AddrFrom4([4]byte(ip.AsSlice()[12:]))
 	}
-	if guardian.SafeAddr(ip) != nil {
-		return link.Fail(link.Private, ip.String())
+	return ip.Unmap()
+}
+
+// checkAddress returns a [link.Private] failure unless ip is public.
+func checkAddress(ip netip.Addr) error {
+	if !IsPublic(ip) {
+		return link.Fail(link.Private, embedded(ip).String())
 	}
 	return nil
 }
@@ -73,16 +81,25 @@ func (n Network) checkName(ctx context.Context, host string, wait time.Duration)
 	}
 	ctx, cancel := context.WithTimeout(ctx, wait)
 	defer cancel()
+	if private := n.PrivateAddresses(ctx, host); len(private) > 0 {
+		return checkAddress(private[0])
+	}
+	return nil
+}
+
+// PrivateAddresses looks a host up, and returns those of its addresses that are not public.
+func (n Network) PrivateAddresses(ctx context.Context, host string) (private []netip.Addr) {
+	var mu sync.Mutex
 	// A dial that turns every address down is a look-up.
-	var private atomic.Pointer[error]
-	n.Dial(ctx, "tcp", net.JoinHostPort(host, "80"), func(_, address string, _ syscall.RawConn) error {
-		if err := publicAddress(address); err != nil {
-			private.Store(&err)
+	n.orReal().Dial(ctx, "tcp", net.JoinHostPort(host, "80"), func(_, address string, _ syscall.RawConn) error {
+		mu.Lock()
+		defer mu.Unlock()
+		if peer, err := netip.ParseAddrPort(address); err == nil && !IsPublic(peer.Addr()) {
+			private = append(private, embedded(peer.Addr()))
 		}
 		return errLookOnly
 	})
-	if err := private.Load(); err != nil {
-		return *err
-	}
-	return nil
+	mu.Lock()
+	defer mu.Unlock()
+	return private
 }

@@ -9,9 +9,6 @@ import (
 	"time"
 )
 
-// MaxWait is the longest time that a [Signal] holds, whatever the host says.
-const MaxWait = 7 * 24 * time.Hour
-
 // minWait keeps a wait of zero, or until a time gone by, from causing a burst.
 const minWait = time.Second
 
@@ -22,7 +19,7 @@ const secondaryWait = time.Minute
 type Signal struct {
 	// Refused is set if the host turned the request away because of its rate.
 	Refused bool
-	// Wait is the stated wait, from one second to [MaxWait], or 0 if there is
+	// Wait is the stated wait, from one second to [link.LongestWait], or 0 if there is
 	// none. It may be set without Refused.
 	Wait time.Duration
 	// Quota is the tightest quota announced, if any.

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/holdfast/holdfast/link"
 )
 
 var now = time.Unix(1_800_000_000, 0) // Fri, 15 Jan 2027 08:00:00 GMT
@@ -53,8 +55,8 @@ func TestRefusalsAndWaits(t *testing.T) {
 
 		{429, "Retry-After: 0", "", true, second},
 		{429, "Retry-After: Sun, 06 Nov 1994 08:49:37 GMT", "", true, second},
-		{429, "Retry-After: Fri, 31 Dec 9999 23:59:59 GMT", "", true, MaxWait},
-		{429, "Retry-After: " + strings.Repeat("9", 400), "", true, MaxWait},
+		{429, "Retry-After: Fri, 31 Dec 9999 23:59:59 GMT", "", true, link.LongestWait},
+		{429, "Retry-After: " + strings.Repeat("9", 400), "", true, link.LongestWait},
 		{429, "Retry-After: -5", "", true, 0},
 		{503, "Retry-After: NaN", "", false, 0},
 		{429, "Retry-After: soon|" + spent + "50", "", true, 50 * second},
@@ -121,7 +123,7 @@ func TestQuotas(t *testing.T) {
 		`RateLimit: "a";r=7|RateLimit-Policy: "a";q=100;w=60`:                                                    {100, 7, time.Minute, time.Minute},
 		"X-RateLimit-Limit: 60|X-RateLimit-Remaining: 59|X-RateLimit-Reset: 1800003600":                          {60, 59, time.Hour, 0},
 		"X-Rate-Limit-Remaining: 598.0|X-Rate-Limit-Reset: 42":                                                   {0, 598, 42 * second, 0},
-		"X-RateLimit-Remaining: 50|X-RateLimit-Reset: 9|RateLimit-Remaining: 3|RateLimit-Reset: 999999999999999": {0, 3, MaxWait, 0},
+		"X-RateLimit-Remaining: 50|X-RateLimit-Reset: 9|RateLimit-Remaining: 3|RateLimit-Reset: 999999999999999": {0, 3, link.LongestWait, 0},
 		"X-RateLimit-Remaining: 3": {Left: 3},
 
 		"X-RateLimit-Limit: 60|X-RateLimit-Reset: 9":    nil,
@@ -171,11 +173,11 @@ func FuzzRead(f *testing.F) {
 			q = *s.Quota
 		}
 		for _, d := range []time.Duration{s.Wait, q.Reset, q.Window} {
-			if d != 0 && (d < minWait || d > MaxWait) {
+			if d != 0 && (d < minWait || d > link.LongestWait) {
 				t.Errorf("%v is out of bounds", d)
 			}
 		}
-		if s.Delay < 0 || s.Delay > MaxWait || min(s.InFlight, q.Limit, q.Left) < 0 || status == 429 && !s.Refused {
+		if s.Delay < 0 || s.Delay > link.LongestWait || min(s.InFlight, q.Limit, q.Left) < 0 || status == 429 && !s.Refused {
 			t.Errorf("got %+v, %+v", s, q)
 		}
 	})

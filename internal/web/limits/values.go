@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/holdfast/holdfast/link"
 )
 
 // hostTime returns the time by the host's clock, which its dates refer to.
@@ -54,7 +56,7 @@ func parseDate(s string) (time.Time, bool) {
 
 // bounded caps seconds before the conversion, which could overflow.
 func bounded(seconds float64) time.Duration {
-	return time.Duration(math.Round(min(max(seconds, minWait.Seconds()), MaxWait.Seconds())*1000)) * time.Millisecond
+	return time.Duration(math.Round(min(max(seconds, minWait.Seconds()), link.LongestWait.Seconds())*1000)) * time.Millisecond
 }
 
 // parseSeconds, like the parsers below, returns 0 for a malformed value.

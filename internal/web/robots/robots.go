@@ -10,12 +10,12 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/holdfast/holdfast/link"
 )
 
 // MaxSize is how much of a file [Parse] reads. RFC 9309 §2.5 asks for 500 KiB.
 const MaxSize = 512 << 10
-
-const maxCrawlDelay = 7 * 24 * time.Hour
 
 // Rules are what one file says to one agent. The zero value allows everything.
 type Rules struct {
@@ -148,5 +148,5 @@ func parseDelay(value string) time.Duration {
 	if err != nil && !errors.Is(err, strconv.ErrRange) || strings.Trim(value, "0123456789.") != "" {
 		return 0
 	}
-	return time.Duration(min(seconds, maxCrawlDelay.Seconds()) * float64(time.Second))
+	return time.Duration(min(seconds, link.LongestWait.Seconds()) * float64(time.Second))
 }

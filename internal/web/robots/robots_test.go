@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/holdfast/holdfast/link"
 )
 
 const everyone = "User-agent: *\n"
@@ -53,7 +55,7 @@ func TestAllows(t *testing.T) {
 func TestCrawlDelay(t *testing.T) {
 	for value, want := range map[string]time.Duration{
 		"10": 10 * time.Second, "1.5": 1500 * time.Millisecond, ".25 # why": 250 * time.Millisecond,
-		"99999999999999": maxCrawlDelay, strings.Repeat("9", 400): maxCrawlDelay,
+		"99999999999999": link.LongestWait, strings.Repeat("9", 400): link.LongestWait,
 		"": 0, "-5": 0, "NaN": 0, "Inf": 0, "0x10": 0, "soon": 0, "1.2.3": 0,
 		"1\nCrawl-delay: 3\nCrawl-delay: 2":           3 * time.Second,
 		"1\nUser-agent: other\nCrawl-delay: 60":       time.Second,
@@ -109,7 +111,7 @@ func FuzzParse(f *testing.F) {
 	f.Add(everyone+"Crawl-delay: 1.5\nDisallow: /a*%2f$\nAllow: /é", "/ab%2F")
 	f.Fuzz(func(t *testing.T, file, uri string) {
 		rules := Parse([]byte(file), "holdfast")
-		if rules.CrawlDelay < 0 || rules.CrawlDelay > maxCrawlDelay {
+		if rules.CrawlDelay < 0 || rules.CrawlDelay > link.LongestWait {
 			t.Errorf("delay %v", rules.CrawlDelay)
 		}
 		if rules.Allows(uri) != rules.Allows(normalise(uri)) {

@@ -3,6 +3,7 @@ package schedule
 import (
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/holdfast/holdfast/link"
@@ -14,6 +15,9 @@ type host struct {
 	State
 	// confirmed, if set, is the standing to save: the one before a refusal of unknown origin.
 	confirmed *Standing
+
+	// saving keeps an older state from being saved over a newer one.
+	saving sync.Mutex
 
 	queue     []*waiter
 	timer     *time.Timer
@@ -48,8 +52,8 @@ type host struct {
 func newHost(key string, state State, now time.Time) *host {
 	state.LastStart = earlier(state.LastStart, now)
 	state.LearnedAt = earlier(state.LearnedAt, now)
-	state.WaitUntil = earlier(state.WaitUntil, now.Add(LongestWait))
-	state.Quota.Reset = earlier(state.Quota.Reset, now.Add(LongestWait))
+	state.WaitUntil = earlier(state.WaitUntil, now.Add(link.LongestWait))
+	state.Quota.Reset = earlier(state.Quota.Reset, now.Add(link.LongestWait))
 	for _, ledger := range state.Ledgers {
 		for i := range ledger.Spent {
 			ledger.Spent[i].At = earlier(ledger.Spent[i].At, now)

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"time"
+
+	"github.com/holdfast/holdfast/link"
 )
 
 // An Outcome is what one exchange showed of its host's limits.
@@ -56,7 +58,8 @@ func (h *host) finish(slot *Slot, o Outcome, now time.Time, maxWait time.Duratio
 		h.published = o.Published
 	}
 	changed = h.noteQuota(slot, o, now)
-	if o.Wait = min(o.Wait, LongestWait); o.Wait > 0 {
+	o.Wait = min(o.Wait, link.LongestWait)
+	if o.Wait > 0 {
 		h.WaitUntil, changed = later(h.WaitUntil, now.Add(o.Wait)), true
 	}
 
@@ -72,7 +75,8 @@ func (h *host) finish(slot *Slot, o Outcome, now time.Time, maxWait time.Duratio
 			h.park(h.Refusal + " before, and does not answer now")
 		}
 	case Faulty:
-		if h.wasted, h.width = 0, max(h.width/2, 1); h.OnProbation {
+		h.wasted, h.width = 0, max(h.width/2, 1)
+		if h.OnProbation {
 			h.park(h.Refusal + " before, and answers with an error now")
 		}
 	case Answered:
@@ -99,7 +103,7 @@ func (h *host) noteQuota(slot *Slot, o Outcome, now time.Time) (changed bool) {
 		if slot.serial <= h.quotaSerial && o.Quota.Left >= h.Quota.Left {
 			return false
 		}
-		o.Quota.Reset = earlier(o.Quota.Reset, now.Add(LongestWait))
+		o.Quota.Reset = earlier(o.Quota.Reset, now.Add(link.LongestWait))
 		h.Quota, h.quotaSerial = o.Quota, h.serial
 	case h.Quota.Reset.IsZero() || o.Kind == Unsent || slot.pace.Unspaced:
 		return false

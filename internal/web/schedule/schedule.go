@@ -43,7 +43,8 @@ type Options struct {
 	MaxWait time.Duration
 	// MaxInFlight bounds the slots held over all keys.
 	MaxInFlight int
-	// Load and Save carry a key's state across runs. They must not call the Scheduler.
+	// Load and Save carry a key's state across runs. They may wait for a disk, which
+	// holds up no other key, but must not call the Scheduler.
 	Load func(key string) State
 	Save func(key string, state State)
 }
@@ -57,6 +58,8 @@ type Scheduler struct {
 	groups      map[string]*gate
 	all         gate
 	pausedUntil time.Time
+	// sweepAt is the number of hosts at which the idle ones are next dropped.
+	sweepAt int
 }
 
 // A gate counts the slots of several hosts, and lines up the hosts that it holds back.
@@ -78,7 +81,7 @@ type reply struct {
 
 // New returns a Scheduler with no requests in flight.
 func New(opts Options) *Scheduler {
-	return &Scheduler{opts: opts, hosts: map[string]*host{}, groups: map[string]*gate{}}
+	return &Scheduler{opts: opts, hosts: map[string]*host{}, groups: map[string]*gate{}, sweepAt: leastSweep}
 }
 
 // Acquire waits until a request for key may start. If that is too far off, for
@@ -91,8 +94,7 @@ func (s *Scheduler) Acquire(ctx context.Context, key string, pace Pace) (*Slot, 
 	w := &waiter{pace: pace, reply: make(chan reply, 1)}
 	w.deadline, _ = ctx.Deadline()
 
-	s.mu.Lock()
-	h := s.host(key)
+	h := s.lockHost(key)
 	if pace.Unspaced {
 		h.queue = slices.Insert(h.queue, 0, w)
 	} else {
@@ -103,6 +105,9 @@ func (s *Scheduler) Acquire(ctx context.Context, key string, pace Pace) (*Slot, 
 
 	select {
 	case r := <-w.reply:
+		if r.slot != nil && r.slot.Saved() {
+			s.save(h)
+		}
 		return r.slot, r.err
 	case <-ctx.Done():
 	}
@@ -130,9 +135,8 @@ func (s *Scheduler) Pause(d time.Duration) {
 
 // Ahead estimates how long n more requests for key will take at least.
 func (s *Scheduler) Ahead(key string, pace Pace, n int) time.Duration {
-	s.mu.Lock()
+	h, now := s.lockHost(key), time.Now()
 	defer s.mu.Unlock()
-	h, now := s.host(key), time.Now()
 	wait := max(h.WaitUntil.Sub(now), 0)
 	if h.parked != "" || wait > s.opts.MaxWait {
 		return 0
@@ -145,20 +149,6 @@ func (s *Scheduler) Ahead(key string, pace Pace, n int) time.Duration {
 		}
 	}
 	return wait + ahead
-}
-
-func (s *Scheduler) host(key string) *host {
-	h := s.hosts[key]
-	if h == nil {
-		stored, now := s.opts.Load(key), time.Now()
-		h = newHost(key, stored, now)
-		s.hosts[key] = h
-		// Unless the correction is saved, every run would make it anew and the wait would never end.
-		if !h.WaitUntil.Equal(stored.WaitUntil) || !h.Quota.Reset.Equal(stored.Quota.Reset) || !h.LastStart.Equal(stored.LastStart) {
-			s.opts.Save(key, h.snapshot(now))
-		}
-	}
-	return h
 }
 
 // pump answers every waiter of h that can be answered now.
@@ -209,7 +199,8 @@ func (s *Scheduler) wakeIn(h *host, d time.Duration) {
 func (s *Scheduler) heldBack(h *host, pace Pace) bool {
 	full := s.groups[pace.Group]
 	if full == nil || full.flying < GroupLimit {
-		if full = &s.all; full.flying < s.opts.MaxInFlight {
+		full = &s.all
+		if full.flying < s.opts.MaxInFlight {
 			return false
 		}
 	}
@@ -240,9 +231,6 @@ func (s *Scheduler) grant(h *host, pace Pace, now time.Time) *Slot {
 			s.groups[pace.Group] = new(gate)
 		}
 		s.groups[pace.Group].flying++
-	}
-	if slot.Saved() {
-		s.opts.Save(h.key, h.snapshot(now))
 	}
 	return slot
 }
@@ -275,20 +263,22 @@ func (slot *Slot) Written() {
 func (slot *Slot) Done(outcome Outcome) {
 	s, h, now := slot.scheduler, slot.host, time.Now()
 	s.mu.Lock()
-	defer s.mu.Unlock()
 	h.started(slot, now)
-	if changed := h.finish(slot, outcome, now, s.opts.MaxWait); changed || slot.Saved() {
-		s.opts.Save(h.key, h.snapshot(now))
-	}
+	changed := h.finish(slot, outcome, now, s.opts.MaxWait)
 	s.all.flying--
 	if group := s.groups[slot.pace.Group]; group != nil {
 		group.flying--
-		if s.reopen(group, GroupLimit); group.flying == 0 {
+		s.reopen(group, GroupLimit)
+		if group.flying == 0 {
 			delete(s.groups, slot.pace.Group)
 		}
 	}
 	s.reopen(&s.all, s.opts.MaxInFlight)
 	s.pump(h)
+	s.mu.Unlock()
+	if changed || slot.Saved() {
+		s.save(h)
+	}
 }
 
 func later(a, b time.Time) time.Time {

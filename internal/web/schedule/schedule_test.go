@@ -114,7 +114,7 @@ func TestAClockSetBackShutsNoHostOutForLong(t *testing.T) {
 		if _, err := d.scheduler(1).Acquire(t.Context(), "host", pace); !errors.As(err, &failure) || failure.Reason != link.HostParked {
 			t.Fatal(err)
 		}
-		time.Sleep(LongestWait)
+		time.Sleep(link.LongestWait)
 		if _, waited := acquire(t, d.scheduler(1), pace); waited > time.Second {
 			t.Errorf("waited %v", waited)
 		}

@@ -8,9 +8,6 @@ import (
 	"github.com/holdfast/holdfast/link"
 )
 
-// LongestWait caps every stored wait, so that no answer shuts a host out for good.
-const LongestWait = 7 * 24 * time.Hour
-
 // A learned delay stands for a while and then fades, since limits are lifted too.
 const (
 	leastLearned    = 100 * time.Millisecond

@@ -1,9 +1,8 @@
-package crawl
+package web
 
 import (
 	"cmp"
 	"fmt"
-	"hash/crc32"
 	"maps"
 	"net/http"
 	"slices"
@@ -14,6 +13,15 @@ import (
 	"github.com/holdfast/holdfast/link"
 	"github.com/holdfast/holdfast/sources"
 )
+
+// Terms are what the user has said of pace and of particular hosts.
+type Terms struct {
+	Delay   time.Duration
+	PerHost int
+	Rules   []Rule
+	// WaitOutBudgets waits for the budgets of APIs however long it takes.
+	WaitOutBudgets bool
+}
 
 // A Rule sets the terms for some hosts. Where several apply, each term comes
 // from the one with the longest Host that sets it. Nil and zero leave a term alone.
@@ -40,8 +48,8 @@ func (r *Rule) covers(host string) bool {
 }
 
 // HasSecretsFor reports whether the rules send headers to u's host, on any of its names.
-func (o *Options) HasSecretsFor(u link.URL) bool {
-	return slices.ContainsFunc(o.Rules, func(rule Rule) bool { return len(rule.Header) > 0 && rule.paces(u) })
+func (t *Terms) HasSecretsFor(u link.URL) bool {
+	return slices.ContainsFunc(t.Rules, func(rule Rule) bool { return len(rule.Header) > 0 && rule.paces(u) })
 }
 
 // paces reports whether the rule is for u's host or its "www." twin.
@@ -51,14 +59,14 @@ func (r *Rule) paces(u link.URL) bool {
 }
 
 // ruleFor merges the rules for u's host. A host shares its pace with its "www." twin, but not its secrets.
-func (o *Options) ruleFor(u link.URL) Rule {
-	if len(o.Rules) == 0 {
+func (t *Terms) ruleFor(u link.URL) Rule {
+	if len(t.Rules) == 0 {
 		return Rule{}
 	}
 	host := strings.TrimSuffix(u.Host(), ".")
 	var rules []*Rule
-	for i := range o.Rules {
-		if rule := &o.Rules[i]; rule.paces(u) {
+	for i := range t.Rules {
+		if rule := &t.Rules[i]; rule.paces(u) {
 			rules = append(rules, rule)
 		}
 	}
@@ -67,8 +75,11 @@ func (o *Options) ruleFor(u link.URL) Rule {
 	})
 	var merged Rule
 	for _, rule := range rules {
-		merged.Host, merged.InFlight = rule.Host, cmp.Or(rule.InFlight, merged.InFlight)
-		merged.Delay, merged.Backoff, merged.Robots = cmp.Or(rule.Delay, merged.Delay), cmp.Or(rule.Backoff, merged.Backoff), cmp.Or(rule.Robots, merged.Robots)
+		merged.Host = rule.Host
+		merged.InFlight = cmp.Or(rule.InFlight, merged.InFlight)
+		merged.Delay = cmp.Or(rule.Delay, merged.Delay)
+		merged.Backoff = cmp.Or(rule.Backoff, merged.Backoff)
+		merged.Robots = cmp.Or(rule.Robots, merged.Robots)
 		merged.Budgets = mergeBudgets(merged.Budgets, rule.Budgets)
 		if len(rule.Header) > 0 && rule.covers(host) {
 			merged.Header = cloneHeader(merged.Header)
@@ -88,32 +99,32 @@ func mergeBudgets(base, over []link.Budget) []link.Budget {
 	}), over...)
 }
 
-// A route is the API that a request goes to; zero for a page.
-type route struct {
-	source string
-	api    *sources.API
+func (t *Terms) obeysRobots(u link.URL) bool {
+	obey := t.ruleFor(u).Robots
+	return obey == nil || *obey
 }
 
-// pace returns the scheduler's key and terms for a request.
-func (o *Options) pace(u link.URL, via route, crawlDelay time.Duration) (string, schedule.Pace) {
+// pace returns the scheduler's key and terms for a request, which goes to a source's API unless api is nil.
+func (t *Terms) pace(u link.URL, source string, api *sources.API, crawlDelay time.Duration) (string, schedule.Pace) {
 	key := u.PaceKey()
-	pace := schedule.Pace{Delay: o.Delay, InFlight: o.PerHost, Group: u.Domain(), Why: "--delay and --per-host"}
+	pace := schedule.Pace{Delay: t.Delay, InFlight: t.PerHost, Group: u.Domain(), Why: "--delay and --per-host"}
 	if u.IsLoopback() {
 		pace.Delay, pace.Why = 0, "loopback"
 	}
-	if api := via.api; api != nil {
+	if api != nil {
 		key = cmp.Or(api.Shared, key)
 		pace.Delay, pace.InFlight, pace.Budgets = api.Delay, max(api.InFlight, 1), api.Budgets
-		pace.Patient, pace.Lasting, pace.Why = o.WaitOutBudgets, api.Delay >= time.Second, "the "+via.source+" API's limits"
+		pace.Patient, pace.Lasting, pace.Why = t.WaitOutBudgets, api.Delay >= time.Second, "the "+source+" API's limits"
 	}
-	rule := o.ruleFor(u)
+	rule := t.ruleFor(u)
 	if rule.Delay != nil || rule.InFlight > 0 || len(rule.Budgets) > 0 {
 		pace.Why = fmt.Sprintf("the rule for %q", rule.Host)
 	}
 	if rule.Delay != nil {
 		pace.Delay = *rule.Delay
 	}
-	if pace.InFlight = cmp.Or(rule.InFlight, pace.InFlight); rule.InFlight > schedule.GroupLimit {
+	pace.InFlight = cmp.Or(rule.InFlight, pace.InFlight)
+	if rule.InFlight > schedule.GroupLimit {
 		pace.Group = ""
 	}
 	pace.Budgets, pace.Backoff = mergeBudgets(pace.Budgets, rule.Budgets), rule.Backoff != nil && *rule.Backoff
@@ -121,16 +132,4 @@ func (o *Options) pace(u link.URL, via route, crawlDelay time.Duration) (string,
 		pace.Delay, pace.InFlight, pace.Lasting, pace.Why = max(pace.Delay, crawlDelay), 1, true, "Crawl-delay in robots.txt"
 	}
 	return key, pace
-}
-
-// A Shard is one of several workers that split a job with no coordinator. Each
-// API and each registrable domain belongs to exactly one. The zero value has them all.
-type Shard struct{ Index, Count int } // Index counts from 0
-
-// owns reports whether requests for u are this shard's to make.
-func (s Shard) owns(u link.URL, source string) bool {
-	if s.Count <= 1 {
-		return true
-	}
-	return int(crc32.ChecksumIEEE([]byte(cmp.Or(source, u.Domain())))%uint32(s.Count)) == s.Index
 }

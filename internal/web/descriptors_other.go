@@ -1,6 +1,6 @@
 //go:build !unix
 
-package crawl
+package web
 
 import "math"
 

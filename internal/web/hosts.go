@@ -1,4 +1,4 @@
-package crawl
+package web
 
 import (
 	"maps"
@@ -37,8 +37,8 @@ type Allowance struct {
 	Left int
 }
 
-// Hosts returns, by name, every host that has been asked, as a run with these options would find it.
-func Hosts(store *storage.Reader, opts Options) ([]Host, error) {
+// Hosts returns, by name, every host that has been asked, as a run with these terms would find it.
+func Hosts(store *storage.Reader, terms Terms) ([]Host, error) {
 	now, hosts := time.Now(), map[string]Host{}
 	for note, err := range robotsCopies.All(store) {
 		if err != nil {
@@ -46,12 +46,12 @@ func Hosts(store *storage.Reader, opts Options) ([]Host, error) {
 		}
 		u := link.URL(note.Key + "/")
 		crawlDelay := robots.Parse(note.Value.Body, Agent).CrawlDelay
-		if obey := opts.ruleFor(u).Robots; obey != nil && !*obey {
+		if !terms.obeysRobots(u) {
 			crawlDelay = 0
 		}
-		key, pace := opts.pace(u, route{}, crawlDelay)
+		key, pace := terms.pace(u, "", nil, crawlDelay)
 		if known, ok := hosts[key]; !ok || pace.Delay > known.Delay {
-			hosts[key] = Host{Name: key, Delay: pace.Delay, InFlight: pace.InFlight, Why: pace.Why, Slowed: crawlDelay > opts.Delay}
+			hosts[key] = Host{Name: key, Delay: pace.Delay, InFlight: pace.InFlight, Why: pace.Why, Slowed: crawlDelay > terms.Delay}
 		}
 	}
 	for note, err := range HostStates.All(store) {

@@ -1,0 +1,208 @@
+package crawl
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/holdfast/holdfast/crawl/internal/lanes"
+	"github.com/holdfast/holdfast/internal/storage"
+	"github.com/holdfast/holdfast/internal/web"
+	"github.com/holdfast/holdfast/link"
+)
+
+const (
+	// maxYielded bounds the tasks in memory besides those that hold a turn in their lane.
+	maxYielded = web.MaxHosts
+	// maxUnproven is how many links may fail with no proof of a network before the run gives up.
+	maxUnproven = 20_000
+
+	progressEvery = 200 * time.Millisecond
+)
+
+// A dispatcher makes a visit of each task in a frontier, and reports it whatever happens.
+type dispatcher struct {
+	*run
+	policy   policy
+	feeder   *lanes.Feeder
+	reporter reporter
+	// cutShort says that the context ended before the frontier did.
+	cutShort bool
+
+	mu sync.Mutex
+	// postponed holds the visits that wait for the end of the run.
+	postponed []*visit
+}
+
+func newDispatcher(r *run, p policy, report Report) *dispatcher {
+	return &dispatcher{run: r, policy: p, reporter: reporter{report: report}}
+}
+
+// drain works a frontier off. The caller has set the options that say how it grows.
+func (d *dispatcher) drain(frontier *storage.Frontier, opts lanes.Options) (err error) {
+	opts.Plan, opts.Start, opts.Fail = d.plan, d.start, d.fail
+	opts.MaxOpen, opts.MaxYielded = d.policy.openLanes(d.web.OpenHosts()), maxYielded
+	d.feeder, err = lanes.New(frontier, opts)
+	if err != nil {
+		return err
+	}
+	if deadline, ok := d.ctx.Deadline(); ok {
+		var cancel context.CancelFunc
+		d.ctx, cancel = context.WithDeadline(d.ctx, deadline.Add(-closingTime(time.Until(deadline), d.feeder.Total())))
+		defer cancel()
+	}
+	stopProgress := d.showProgress()
+	defer stopProgress()
+
+	d.feeder.Run()
+	for len(d.postponed) > 0 {
+		d.takeUpPostponed()
+		d.feeder.Run()
+	}
+	d.fail(d.store.Sync())
+	d.cutShort = d.ctx.Err() != nil
+	return d.conclusion()
+}
+
+// closingTime is what a run sets aside to commit, and to report the tasks that it never got to.
+func closingTime(left time.Duration, tasks int) time.Duration {
+	return min(left/10, 2*time.Second) + min(time.Duration(tasks)*30*time.Microsecond, left/2)
+}
+
+// conclusion returns the error of a run that has ended, if it has one.
+func (d *dispatcher) conclusion() error {
+	switch {
+	case d.failure() != nil:
+		return d.failure()
+	case errors.Is(d.ctx.Err(), context.Canceled):
+		return nil
+	case d.reporter.noNetwork != "":
+		return noNetwork(d.reporter.noNetwork)
+	}
+	if line := d.reporter.silence(); line != "" {
+		d.opts.Note(line)
+	}
+	return nil
+}
+
+// plan says how the lane of a host or a source is fed.
+func (d *dispatcher) plan(lane string) lanes.Plan {
+	b := d.policy.batcher(lane)
+	if b == nil {
+		route := d.web.HostRoute(lane)
+		// One task is always waiting at the scheduler, and the rest stay on disk.
+		return lanes.Plan{Turns: max(route.InFlight+route.InFlight/4, 2), Round: 16,
+			Ahead: route.Ahead, WaitsFor: route.Key, Idle: func() { d.web.Release(lane) }}
+	}
+	round := max(4*b.size(), 32)
+	plan := lanes.Plan{Turns: 2 * round, Round: round, Expect: b.expect, WaitsFor: lane, Ahead: func(int) time.Duration { return 0 }}
+	if len(b.info.APIs) > 0 {
+		route := d.web.APIRoute(b.info.Name, &b.info.APIs[0])
+		plan.WaitsFor = route.Key
+		plan.Ahead = func(n int) time.Duration { return route.Ahead((n + b.size() - 1) / b.size()) }
+	}
+	return plan
+}
+
+// start returns a task's work, or nil if it needs no request and has been reported.
+func (d *dispatcher) start(task *storage.Task) lanes.Work {
+	v := d.newVisit(d.policy, task)
+	switch {
+	case v.fromCache():
+	case d.ctx.Err() != nil:
+		v.endWith(d.finding(d.ctx.Err()))
+	default:
+		return &work{dispatcher: d, visit: v}
+	}
+	d.finish(v)
+	return nil
+}
+
+// work is a visit as its lane sees it.
+type work struct {
+	dispatcher *dispatcher
+	visit      *visit
+	admission  admission
+}
+
+func (w *work) Ask(yield func()) {
+	w.admission = w.dispatcher.policy.admit(w.visit)
+	if w.admission == now {
+		w.visit.ask(yield)
+	}
+}
+
+func (w *work) Finish() {
+	d, v := w.dispatcher, w.visit
+	switch {
+	case w.admission == never:
+		v.save()
+	case w.admission == last, v.check.Reason == link.NoNetwork: // another host may yet prove the network
+		d.postpone(v)
+	default:
+		v.complete()
+		d.finish(v)
+	}
+}
+
+func (d *dispatcher) finish(v *visit) {
+	v.save()
+	d.fail(d.reporter.add(v.results()))
+}
+
+func (d *dispatcher) postpone(v *visit) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.postponed = append(d.postponed, v)
+	if len(d.postponed) >= maxUnproven && v.check.Reason == link.NoNetwork {
+		d.fail(noNetwork(v.check.Detail))
+	}
+}
+
+// takeUpPostponed gives the postponed visits their last try.
+func (d *dispatcher) takeUpPostponed() {
+	d.mu.Lock()
+	visits := d.postponed
+	d.postponed = nil
+	d.mu.Unlock()
+
+	var group errgroup.Group
+	group.SetLimit(d.web.OpenHosts())
+	for _, v := range visits {
+		group.Go(func() error {
+			if v.check.Reason != link.NoNetwork || d.web.Verified() {
+				v.ask(nil)
+				v.complete()
+			}
+			d.finish(v)
+			return nil
+		})
+	}
+	group.Wait()
+}
+
+// showProgress reports progress until the function that it returns is called.
+func (d *dispatcher) showProgress() (stop func()) {
+	if d.opts.Progress == nil {
+		return func() {}
+	}
+	began, quit := time.Now(), make(chan struct{})
+	go func() {
+		for {
+			select {
+			case <-quit:
+				return
+			case <-time.After(progressEvery):
+			}
+			p := d.feeder.Progress(time.Since(began))
+			if deadline, ok := d.ctx.Deadline(); ok {
+				p.Left = min(p.Left, time.Until(deadline))
+			}
+			d.opts.Progress(p)
+		}
+	}()
+	return func() { quit <- struct{}{} }
+}
