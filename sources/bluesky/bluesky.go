@@ -39,14 +39,17 @@ func (*source) Info() sources.Info {
 	}
 }
 
+// maxPath bounds an actor and a record's key together. Counted repeats in the patterns would be slow to compile.
+const maxPath = 1024
+
 var (
-	did       = regexp.MustCompile(`^did:[a-z]+:[\w.:-]{1,255}$`)
-	handle    = regexp.MustCompile(`^[a-z0-9][a-z0-9.-]{0,252}$`)
-	recordKey = regexp.MustCompile(`^[\w.:~-]{1,512}$`)
+	did       = regexp.MustCompile(`^did:[a-z]+:[\w.:-]+$`)
+	handle    = regexp.MustCompile(`^[a-z0-9][a-z0-9.-]*$`)
+	recordKey = regexp.MustCompile(`^[\w.:~-]+$`)
 )
 
 func (*source) Match(ref link.Ref) (sources.Target, bool) {
-	if sources.Site(ref.URL) != "bsky.app" {
+	if sources.Site(ref.URL) != "bsky.app" || len(ref.URL.Path()) > maxPath {
 		return sources.Target{}, false
 	}
 	path := sources.Segments(ref.URL)

@@ -4,7 +4,6 @@ package wikipedia
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"net/url"
 	"regexp"
 	"slices"
@@ -167,15 +166,4 @@ func (r *reply) find(title string) (_ page, elsewhere bool) {
 		}
 	}
 	return page{}, slices.ContainsFunc(r.Query.Interwiki, func(p page) bool { return is(p.Title) })
-}
-
-func document(origin string, p page) []byte {
-	record := struct {
-		page
-		Permalink string `json:"permalink,omitempty"`
-	}{page: p}
-	if p.Revision > 0 {
-		record.Permalink = fmt.Sprint(origin, "/w/index.php?oldid=", p.Revision)
-	}
-	return sources.Document(record)
 }
