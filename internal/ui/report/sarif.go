@@ -3,8 +3,10 @@ package report
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"net/url"
+	"path"
 	"path/filepath"
 	"strings"
 
@@ -88,7 +90,7 @@ func writeSARIF(w *bufio.Writer, d *digest, _ Run) error {
 		for _, r := range g.listed {
 			message := sarifText{sarifMessage.Replace(d.message(g, &r))}
 			for _, c := range citations(&r) {
-				run.Results = append(run.Results, sarifResult{g.id(), level, message, sarifLocations(c)})
+				run.Results = append(run.Results, sarifResult{g.id(), level, message, sarifLocations(c, r.URL)})
 			}
 		}
 	}
@@ -103,19 +105,31 @@ func writeSARIF(w *bufio.Writer, d *digest, _ Run) error {
 	return err
 }
 
-func sarifLocations(c link.Citation) []sarifLocation {
-	if c.File == "" {
-		return nil
-	}
+// sarifLocations always gives a path, since code scanning turns down the whole
+// file for a result with no location or with a web address. A link that no file
+// cites stands at its own address.
+func sarifLocations(c link.Citation, cited string) []sarifLocation {
 	var l sarifLocation
-	l.Physical.Artifact.URI, l.Physical.Region.StartLine = artifactURI(c.File), c.Line
+	l.Physical.Region.StartLine = c.Line
+	if c.File == "" || isWebAddress(c.File) {
+		l.Physical.Artifact.URI = addressAsPath(cmp.Or(c.File, cited))
+	} else {
+		l.Physical.Artifact.URI = fileURI(c.File)
+	}
 	return []sarifLocation{l}
 }
 
-func artifactURI(file string) string {
-	if ref, err := link.Parse(file); err == nil && isWebAddress(file) {
-		return string(ref.URL)
+// addressAsPath gives "example.org/a" for "https://example.org/a".
+func addressAsPath(address string) string {
+	ref, err := link.Parse(address)
+	if err != nil {
+		return "command-line"
 	}
+	u := url.URL{Path: ref.URL.Host() + path.Clean(link.Unescape(ref.URL.Path()))}
+	return u.String()
+}
+
+func fileURI(file string) string {
 	u := url.URL{Path: filepath.ToSlash(file)}
 	if filepath.IsAbs(file) {
 		u.Scheme, u.Path = "file", "/"+strings.TrimPrefix(u.Path, "/")

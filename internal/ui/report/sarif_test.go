@@ -50,3 +50,17 @@ func TestSARIFPassesItsSchema(t *testing.T) {
 		t.Error("the schema accepts a level that does not exist")
 	}
 }
+
+func TestSARIFLocatesEveryResultByAPath(t *testing.T) {
+	dead := link.Because(link.NotFound, "")
+	for want, result := range map[string]link.Result{
+		"a.test/a%20b": {URL: "https://a.test:8443/a%20b?c=d", Finding: dead},
+		"blog.test/":   {URL: "https://a.test/", Finding: dead, Cited: []link.Citation{{File: "https://blog.test/", Line: 3}}},
+		"posts/a.md":   {URL: "https://a.test/", Finding: dead, Cited: []link.Citation{{File: "posts/a.md", Line: 3}}},
+		"command-line": {URL: "https://", Finding: link.Because(link.Malformed, "")},
+	} {
+		if got := render(t, SARIF, Options{}, result); !strings.Contains(got, `"uri": "`+want+`"`) {
+			t.Errorf("no location %s in:\n%s", want, got)
+		}
+	}
+}
