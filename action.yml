@@ -15,8 +15,8 @@ inputs:
     description: More arguments for holdfast check, one a line, such as --exclude=example.org
     default: ""
   token:
-    description: The token with which GitHub's API is asked about links to GitHub
-    default: ${{ github.token }}
+    description: A token for github.com, with which its API is asked about links; an Enterprise Server's own is not used
+    default: ${{ github.server_url == 'https://github.com' && github.token || '' }}
   store-key:
     description: Jobs with the same key share a store
     default: links
@@ -84,6 +84,8 @@ runs:
       shell: bash
       env:
         GITHUB_TOKEN: ${{ inputs.token }}
+        # On an Enterprise Server, holdfast reads only this one.
+        GITHUB_COM_TOKEN: ${{ inputs.token }}
         INPUT_PATHS: ${{ inputs.paths }}
         INPUT_CHANGED_SINCE: ${{ inputs.changed-since }}
         INPUT_ARGS: ${{ inputs.args }}

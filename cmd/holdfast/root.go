@@ -17,6 +17,7 @@ import (
 	"github.com/holdfast/holdfast/internal/web/fetch"
 	"github.com/holdfast/holdfast/sources"
 	"github.com/holdfast/holdfast/sources/all"
+	"github.com/holdfast/holdfast/sources/github"
 )
 
 // An app is what every command shares: the process's surroundings and the global flags.
@@ -122,7 +123,7 @@ func (a *app) sources(contact string, off []string) (sources.Registry, error) {
 		return nil, err
 	}
 	return all.New(all.Options{Declared: declared, Contact: contact, Off: off,
-		GitHubToken: os.Getenv("GITHUB_TOKEN"), StackExchangeKey: os.Getenv("HOLDFAST_STACKEXCHANGE_KEY")})
+		GitHubToken: github.Token(os.Getenv), StackExchangeKey: os.Getenv("HOLDFAST_STACKEXCHANGE_KEY")})
 }
 
 // write runs use with the store open for writing.

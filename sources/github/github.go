@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/holdfast/holdfast/internal/memo"
@@ -22,6 +23,8 @@ import (
 const (
 	api       = "https://api.github.com/"
 	batchSize = 50
+	// workflowPrefix starts the token that GitHub Actions gives to a job.
+	workflowPrefix = "ghs_"
 )
 
 type source struct {
@@ -31,6 +34,18 @@ type source struct {
 
 // New returns the source. The token may be empty.
 func New(token string) sources.Source { return &source{token: token} }
+
+// Token returns the token for github.com among the environment's variables. In a
+// workflow on an Enterprise Server, GITHUB_TOKEN is that server's and must stay there.
+func Token(getenv func(string) string) string {
+	if token := getenv("GITHUB_COM_TOKEN"); token != "" {
+		return token
+	}
+	if server := strings.TrimSuffix(getenv("GITHUB_SERVER_URL"), "/"); server != "" && server+"/" != site {
+		return ""
+	}
+	return getenv("GITHUB_TOKEN")
+}
 
 func (s *source) Info() sources.Info {
 	info := sources.Info{Name: "github", Links: "GitHub pages that robots.txt forbids (all with a token)", KeepPage: true}
@@ -50,7 +65,11 @@ func (s *source) Info() sources.Info {
 		return info
 	}
 	info.Links, info.BatchSize = "GitHub repositories, issues, commits, files, releases and gists", batchSize
-	info.APIs = []sources.API{limits(graphQL, "github-graphql", 5000), limits(api, "github-rest", 5000)}
+	hourly := 5000
+	if strings.HasPrefix(s.token, workflowPrefix) {
+		hourly = 1000
+	}
+	info.APIs = []sources.API{limits(graphQL, "github-graphql", hourly), limits(api, "github-rest", hourly)}
 	return info
 }
 

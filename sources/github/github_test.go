@@ -75,7 +75,7 @@ func TestREST(t *testing.T) {
 	web, _ := rest()
 	st.Expect(t, github.New("token"), web, st.Reasons{
 		tool: link.OK, tool + "/tags": link.OK, tool + "/issues/1": link.OK, tool + "/issues/2": link.Renamed,
-		tool + "/issues/3": link.Deleted, tool + "/issues/4": link.NotFound, tool + "/commit/dead": link.NotFound,
+		tool + "/issues/3": link.Deleted, tool + "/issues/4": st.Declined, tool + "/commit/dead": link.NotFound,
 		tool + "/tree/fix/a&b/docs": link.OK, tool + "/tree/master/docs": link.OK, tool + "/blob/main/gone": link.NotFound,
 		tool + "/archive/main.zip": link.OK, tool + "/releases/tag/v1": link.OK, tool + "/releases/tag/v2": link.OK,
 		tool + "/releases/tag/v3": link.NotFound, tool + "/releases/latest": st.Declined,
@@ -89,6 +89,41 @@ func TestREST(t *testing.T) {
 	} {
 		if got := st.Check(github.New("token"), web, cited)[0]; got.MovedTo != want || got.FinalURL != want {
 			t.Errorf("%s moved to %s, want %s", cited, got.MovedTo, want)
+		}
+	}
+}
+
+func TestAddressesThatOnlyTheSiteKnows(t *testing.T) {
+	web, mux := rest()
+	mux.Handle("/repos/acme/tool/branches/develop", http.RedirectHandler("/repos/acme/tool/branches/main", http.StatusMovedPermanently))
+	mux.Handle("/repos/acme/tool/branches/main", st.Reply(200, `{"name":"main"}`))
+	mux.Handle("/repos/acme/tool/issues/5", st.Reply(410, `{"message":"Issues are disabled for this repo"}`))
+	mux.Handle("/repos/walled/", st.Reply(403, `{"message":"The organization has an IP allow list enabled"}`))
+	mux.Handle("/gists/", st.Reply(403, `{"message":"Resource not accessible by integration"}`))
+	st.Expect(t, github.New("token"), web, st.Reasons{
+		tool + "/archive/main/tool-1.0.tar.gz": link.OK, tool + "/archive/fix/a&b.zip": link.OK, tool + "/commits/main.atom": link.OK,
+		tool + "/archive/v9/tool-9.tar.gz": link.NotFound, tool + "/tree/v9.0/docs": link.NotFound, tool + "/tree/fix/a&b/gone/too": link.NotFound,
+		tool + "/tree/develop/docs": link.OK, tool + "/archive/refs/heads/develop.zip": link.OK, tool + "/tree/develop/gone": link.NotFound,
+		tool + "/tree/topic/docs": link.APIUnclear, tool + "/blob/topic/docs": st.Declined, tool + "/issues/5": st.Declined,
+		"https://github.com/walled/tool": st.Declined, "https://gist.github.com/ann/1": st.Declined,
+		"https://github.com/walled/tool/tree/main": link.Forbidden, "https://github.com/acme/gone/tree/topic": link.NotFound,
+	})
+}
+
+func TestToken(t *testing.T) {
+	for want, env := range map[string]map[string]string{
+		"plain":  {"GITHUB_TOKEN": "plain"},
+		"job":    {"GITHUB_TOKEN": "job", "GITHUB_SERVER_URL": "https://github.com"},
+		"":       {"GITHUB_TOKEN": "enterprise", "GITHUB_SERVER_URL": "https://github.com.example.org"},
+		"public": {"GITHUB_TOKEN": "enterprise", "GITHUB_SERVER_URL": "https://git.example.org", "GITHUB_COM_TOKEN": "public"},
+	} {
+		if got := github.Token(func(name string) string { return env[name] }); got != want {
+			t.Errorf("%v gives %q, want %q", env, got, want)
+		}
+	}
+	for token, want := range map[string]int{"ghs_job": 1000, "ghp_mine": 5000} {
+		if got := github.New(token).Info().APIs[1].Budgets[0].Requests; got != want {
+			t.Errorf("%s has %d requests an hour, want %d", token, got, want)
 		}
 	}
 }

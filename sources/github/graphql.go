@@ -39,7 +39,7 @@ func (q *graphQuery) add(alias string, p page) {
 		inner = "issueOrPullRequest(number:" + p.names[0] + "){__typename}" // digits, by parse
 	case commit:
 		inner = "object(expression:" + q.variable(p.names[0]) + "){oid}"
-	case file:
+	case file, archive:
 		inner = "object(expression:" + q.variable(p.names[0]+":"+strings.Join(p.names[1:], "/")) + "){oid}"
 	case release:
 		inner = "release(tagName:" + q.variable(p.names[0]) + "){url}"

@@ -21,6 +21,7 @@ const (
 	issue // or a pull request
 	commit
 	file // or a folder
+	archive
 	release
 	latestRelease
 	asset
@@ -125,13 +126,13 @@ func parseInRepository(section string, rest []string) page {
 	case "commits":
 		// With more segments this may be the history of a file that is gone, which is still a page.
 		if len(rest) == 1 {
-			return page{kind: file, names: rest, forbidden: true}
+			return page{kind: file, names: []string{strings.TrimSuffix(rest[0], ".atom")}, forbidden: true}
 		}
 	case "archive":
 		ref := strings.Join(rest, "/")
 		for _, suffix := range []string{".zip", ".tar.gz"} {
 			if ref, ok := strings.CutSuffix(ref, suffix); ok && ref != "" {
-				return page{kind: file, names: []string{ref}, forbidden: true}
+				return page{kind: archive, names: []string{ref}, forbidden: true}
 			}
 		}
 	case "releases":

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 
@@ -56,7 +55,7 @@ func (c restClient) answer(ctx context.Context, p page, keep bool) (sources.Answ
 	}
 	var subject object
 	var entries []resource
-	isFolder := p.kind == file && resp.Decode(&entries) == nil && len(entries) > 0
+	isFolder := p.inTree() && resp.Decode(&entries) == nil && len(entries) > 0
 	if isFolder {
 		subject = object{Fields: entries[0], JSON: resp.Body}
 	} else if resp.Decode(&subject) != nil {
@@ -96,9 +95,12 @@ func (c restClient) answer(ctx context.Context, p page, keep bool) (sources.Answ
 func judgeProblem(resp *sources.Response, p page) (sources.Answer, error) {
 	switch problem := problemOf(resp); {
 	case problem.Message == "":
-	case resp.Status == http.StatusNotFound && (p.kind == account || p.kind == latestRelease):
-		// The name may be one of GitHub's own pages, and with no release the site shows the list.
+	case !p.forbidden && siteMayDiffer(resp, p):
 		return sources.Answer{Decline: true}, nil
+	case resp.Status == http.StatusForbidden:
+		return resp.Answer(link.Forbidden, problem.Message), nil
+	case lacksRef(resp) && p.mayBeRenamed():
+		return resp.Answer(link.APIUnclear, "no such branch, but the site may lead from its old name to a new one"), nil
 	case resp.Status == http.StatusNotFound:
 		return resp.Answer(link.NotFound, goneOrPrivate), nil
 	case resp.Status == http.StatusGone:
@@ -113,6 +115,23 @@ func judgeProblem(resp *sources.Response, p page) (sources.Answer, error) {
 	return sources.Answer{}, resp.Unexpected()
 }
 
+// siteMayDiffer reports whether a visitor may get the page although the API gave a problem.
+func siteMayDiffer(resp *sources.Response, p page) bool {
+	switch resp.Status {
+	case http.StatusForbidden:
+		// A workflow's token is refused gists, and any token an organisation with an IP allow list.
+		return true
+	case http.StatusNotFound:
+		// An account's name may be one of GitHub's own pages, an issue's number may
+		// be a discussion's, and with no release the site shows the list.
+		return p.kind == account || p.kind == issue || p.kind == latestRelease || lacksRef(resp) && p.mayBeRenamed()
+	case http.StatusGone:
+		// A repository that has turned its issues off may still have discussions.
+		return strings.Contains(problemOf(resp).Message, "disabled")
+	}
+	return false
+}
+
 const noCommit = "No commit found"
 
 func (p page) endpoint() string { return api + "repos/" + p.fullName() }
@@ -121,7 +140,7 @@ func (p page) endpoint() string { return api + "repos/" + p.fullName() }
 func (c restClient) find(ctx context.Context, p page) (*sources.Response, error) {
 	address := p.endpoint()
 	switch {
-	case p.kind == file:
+	case p.inTree():
 		return c.findFile(ctx, p)
 	case p.kind == account:
 		address = api + "users/" + p.owner
@@ -144,32 +163,6 @@ func (c restClient) find(ctx context.Context, p page) (*sources.Response, error)
 	return sources.Get(ctx, c.fetcher, p.endpoint()+"/commits/tags/"+sources.EscapePath(p.names[0]))
 }
 
-// maxRefSegments is the most segments that are tried as one ref.
-const maxRefSegments = 8
-
-// findFile tries longer and longer refs, since a URL does not show where one ends.
-func (c restClient) findFile(ctx context.Context, p page) (resp *sources.Response, err error) {
-	contents := func(path []string, query string) bool {
-		resp, err = sources.Get(ctx, c.fetcher, p.endpoint()+"/contents/"+sources.EscapePath(strings.Join(path, "/"))+query)
-		return err != nil || resp.Status != http.StatusNotFound
-	}
-	first := p.names[0]
-	longest := min(len(p.names), maxRefSegments)
-	if first == "main" || first == "master" || first == "HEAD" || len(first) == 40 && commitName.MatchString(first) {
-		longest = 1
-	}
-	for n := 1; n <= longest; n++ {
-		if contents(p.names[n:], "?ref="+url.QueryEscape(strings.Join(p.names[:n], "/"))) {
-			return resp, err
-		}
-	}
-	// Where there is no master, the site redirects to the default branch.
-	if first == "master" && strings.HasPrefix(problemOf(resp).Message, noCommit) {
-		contents(p.names[1:], "")
-	}
-	return resp, err
-}
-
 // mayBePrivate reports whether p took the token to see. In doubt it says yes,
 // which keeps a document out of exports.
 func (c restClient) mayBePrivate(ctx context.Context, p page) bool {
@@ -182,7 +175,7 @@ func (c restClient) mayBePrivate(ctx context.Context, p page) bool {
 
 // addressToday returns a page's address in p's repository, or "" if that has not moved.
 func (c restClient) addressToday(ctx context.Context, p page, resp *sources.Response, subject resource) (string, error) {
-	if p.kind != file {
+	if !p.inTree() {
 		return subject.HTMLURL, nil
 	}
 	// A submodule's address is in another repository, so a file's own proves nothing.
