@@ -102,7 +102,7 @@ func resolve(ctx context.Context, f sources.Fetcher, papers []paper, keep bool) 
 	for i, p := range papers {
 		switch newest := latest.newest[p.id]; {
 		case newest == 0 && !latest.exhaustive:
-			answers[i] = sources.Failed(latest.resp.Unexpected())
+			answers[i] = latest.resp.Answer(link.APIUnclear, "the API's answer is incomplete")
 		case newest == 0:
 			answers[i] = latest.resp.Answer(link.NeverIssued, "no such paper")
 		case p.version > newest:

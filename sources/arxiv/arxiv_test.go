@@ -62,8 +62,10 @@ func TestBatch(t *testing.T) {
 	st.Expect(t, arxiv.New(), web, want)
 }
 
+const control = "<entry><id>http://arxiv.org/abs/1706.03762v7</id></entry>"
+
 func TestStrangeFeedsProveNothing(t *testing.T) {
-	for _, entries := range []string{"<totalResults>1</totalResults>", "<entry><id>urn:x</id></entry>"} {
+	for _, entries := range []string{"", "<totalResults>0</totalResults>", control + "<totalResults>2</totalResults>", control + "<entry><id>urn:x</id></entry>"} {
 		st.Expect(t, arxiv.New(), st.Always(200, feed(entries)), st.Reasons{abs + "2401.00001": link.APIUnclear})
 	}
 }
@@ -81,7 +83,8 @@ func TestSamples(t *testing.T) {
 		"batch-one-missing": {abs + "0808.05394": link.NeverIssued, abs + "1707.08567": link.OK},
 		"gone":              {abs + "0808.05394": link.NeverIssued},
 	} {
-		st.Expect(t, arxiv.New(), st.Always(200, st.Sample(t, "arxiv/"+name+".xml")), want)
+		withControl := strings.Replace(st.Sample(t, "arxiv/"+name+".xml"), "</feed>", control+"</feed>", 1)
+		st.Expect(t, arxiv.New(), st.Always(200, withControl), want)
 	}
 	st.Expect(t, arxiv.New(), st.Always(400, st.Sample(t, "arxiv/bad-id-400.xml")), st.Reasons{abs + "1605.08386": link.APIUnclear})
 	old := st.Always(200, st.Sample(t, "arxiv/alive-old-id.xml"))

@@ -35,9 +35,13 @@ type result struct {
 	entries map[paper]entry
 	newest  map[string]int // version, by id
 	// exhaustive says that an id without an entry does not exist. It is false if
-	// the feed was cut short, or holds an entry that we cannot tie to an id.
+	// the feed lacks the control, was cut short, or holds an entry that we cannot tie to an id.
 	exhaustive bool
 }
+
+// control is a paper that is known to exist. The API has spells in which it answers
+// 200 with no entries, so each query ends with this one.
+const control = "1706.03762"
 
 func query(ctx context.Context, f sources.Fetcher, papers []paper) (result, error) {
 	var ids []string
@@ -46,6 +50,9 @@ func query(ctx context.Context, f sources.Fetcher, papers []paper) (result, erro
 	}
 	slices.Sort(ids)
 	ids = slices.Compact(ids)
+	if !slices.Contains(ids, control) {
+		ids = append(ids, control)
+	}
 	resp, err := sources.Get(ctx, f, api+"?"+url.Values{"id_list": {strings.Join(ids, ",")}, "max_results": {strconv.Itoa(len(ids))}}.Encode())
 	if err != nil {
 		return result{}, err
@@ -66,11 +73,13 @@ func query(ctx context.Context, f sources.Fetcher, papers []paper) (result, erro
 	for _, e := range feed.Entries {
 		ref, _ := link.Parse(strings.TrimSpace(e.ID))
 		p, _ := paperAt(ref.URL)
-		if p.version == 0 || !slices.ContainsFunc(papers, func(asked paper) bool { return asked.id == p.id }) {
+		asked := slices.Contains(ids, p.id) || slices.Contains(ids, p.String())
+		if p.version == 0 || !asked {
 			r.exhaustive = false
 			continue
 		}
 		r.entries[p], r.newest[p.id] = e, max(r.newest[p.id], p.version)
 	}
+	r.exhaustive = r.exhaustive && r.newest[control] > 0
 	return r, nil
 }

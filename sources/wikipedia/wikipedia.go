@@ -105,7 +105,14 @@ type page struct {
 	Special  *string `json:"special,omitempty"`
 	Invalid  *string `json:"invalid,omitempty"`
 	Why      string  `json:"invalidreason,omitempty"`
+	Category struct {
+		Size int `json:"size"`
+	} `json:"categoryinfo"`
 }
+
+// shown reports whether the site has something to show, which it may without a
+// page of the wiki's own: a file on Commons, or the members of a category.
+func (p page) shown() bool { return p.ID > 0 || p.Known != nil || p.Category.Size > 0 }
 
 type reply struct {
 	Query struct {
@@ -119,7 +126,7 @@ type reply struct {
 
 func query(ctx context.Context, f sources.Fetcher, batch sources.Batch, titles []string) ([]sources.Answer, error) {
 	var r reply
-	resp, err := sources.GetJSON(ctx, f, batch.Group+"/w/api.php?action=query&format=json&redirects=1&converttitles=1&prop=info&inprop=url&titles="+
+	resp, err := sources.GetJSON(ctx, f, batch.Group+"/w/api.php?action=query&format=json&redirects=1&converttitles=1&prop=info%7Ccategoryinfo&inprop=url&titles="+
 		url.QueryEscape(strings.Join(titles, "|")), &r)
 	if err != nil {
 		return nil, err
@@ -131,13 +138,13 @@ func query(ctx context.Context, f sources.Fetcher, batch sources.Batch, titles [
 		case elsewhere || p.Special != nil:
 			// Only the page itself tells where another wiki's prefix or a special page leads.
 			answers[i] = sources.Answer{Decline: true}
-		case p.Invalid != nil || p.Missing != nil && p.Known == nil:
-			answers[i] = resp.Answer(link.NotFound, cmp.Or(p.Why, "no such article"))
-		case p.ID > 0 || p.Known != nil:
+		case p.shown():
 			answers[i] = resp.Answer(link.OK, "")
 			if batch.Keep {
 				answers[i].Document = document(batch.Group, p)
 			}
+		case p.Invalid != nil || p.Missing != nil:
+			answers[i] = resp.Answer(link.NotFound, cmp.Or(p.Why, "no such article"))
 		default:
 			answers[i] = sources.Failed(resp.Unexpected())
 		}

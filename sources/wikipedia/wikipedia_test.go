@@ -28,10 +28,12 @@ func TestVerdicts(t *testing.T) {
 		"interwiki":[{"title":"fr:Go"}],
 		"pages":{"1":{"pageid":1,"title":"AT&T","lastrevid":77},"2":{"pageid":2,"title":"É"},
 			"-1":{"title":"Gone","missing":""},"-2":{"title":"File:A.png","missing":"","known":""},
+			"-5":{"title":"Category:Used","missing":"","categoryinfo":{"size":4}},"-6":{"title":"Category:Emptied","missing":"","categoryinfo":{"size":0}},
 			"-3":{"title":"<","invalid":""},"-4":{"title":"Special:Random","special":""}}}}`)
 	st.Expect(t, wikipedia.New(""), web, st.Reasons{
 		wiki + "old_name": link.OK, wiki + "AT&T": link.OK, wiki + "e%CC%81": link.OK, wiki + "File:A.png": link.OK,
 		wiki + "Gone": link.NotFound, wiki + "%3C": link.NotFound, wiki + "Gone%7CAT&T": link.NotFound,
+		wiki + "Category:Used": link.OK, wiki + "Category:Emptied": link.NotFound,
 		wiki + "A": link.APIUnclear, wiki + "Unmentioned": link.APIUnclear, wiki + "fr:Go": st.Declined, wiki + "Special:Random": st.Declined,
 	})
 	st.ExpectRequests(t, web, "%7CAT%26T%7C", 1)
