@@ -90,6 +90,13 @@ func Reason(err error) link.Reason {
 	return ""
 }
 
+// HeldUp reports whether err says that the host cannot be asked for now, so that
+// a page of the same host would fare no better.
+func HeldUp(err error) bool {
+	reason := Reason(err)
+	return reason == link.Throttled || reason.Unasked()
+}
+
 // Document returns v as JSON that depends on content alone: members are sorted,
 // and those named in omit, such as view counts, are left out at every depth.
 // It returns nil if v cannot be written as JSON.

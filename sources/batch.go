@@ -3,6 +3,7 @@ package sources
 import (
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/holdfast/holdfast/link"
 )
@@ -18,6 +19,18 @@ func Each(batch Batch, ask func(key link.URL) (Answer, error)) []Answer {
 		answers[i] = answer
 	}
 	return answers
+}
+
+// Decline returns the answers that leave all of the batch to be checked as pages.
+func (b Batch) Decline() []Answer { return slices.Repeat([]Answer{{Decline: true}}, len(b.Keys)) }
+
+// Join returns the id of each of the batch's keys, with separator between them.
+func (b Batch) Join(id func(key link.URL) string, separator string) string {
+	ids := make([]string, len(b.Keys))
+	for i, key := range b.Keys {
+		ids[i] = id(key)
+	}
+	return strings.Join(ids, separator)
 }
 
 // ErrRejected tells [Isolate] that the API refused a whole call, perhaps for one bad id.

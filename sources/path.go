@@ -4,6 +4,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/holdfast/holdfast/link"
 )
@@ -43,3 +44,13 @@ func EscapePath(text string) string {
 
 // IsDots reports whether a path segment names a folder by its place.
 func IsDots(segment string) bool { return segment == "." || segment == ".." }
+
+// IsNumber reports whether text is one or more decimal digits.
+func IsNumber(text string) bool { return text != "" && strings.Trim(text, "0123456789") == "" }
+
+// IsWord reports whether text is one or more ASCII letters, digits and underscores.
+func IsWord(text string) bool {
+	return text != "" && !strings.ContainsFunc(text, func(r rune) bool {
+		return r > unicode.MaxASCII || r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r)
+	})
+}

@@ -123,7 +123,8 @@ func (a *app) sources(contact string, off []string) (sources.Registry, error) {
 		return nil, err
 	}
 	return all.New(all.Options{Declared: declared, Contact: contact, Off: off,
-		GitHubToken: github.Token(os.Getenv), StackExchangeKey: os.Getenv("HOLDFAST_STACKEXCHANGE_KEY")})
+		GitHubToken: github.Token(os.Getenv), YouTubeKey: os.Getenv("HOLDFAST_YOUTUBE_KEY"),
+		StackExchangeKey: os.Getenv("HOLDFAST_STACKEXCHANGE_KEY")})
 }
 
 // write runs use with the store open for writing.

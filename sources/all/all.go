@@ -9,12 +9,15 @@ import (
 	"github.com/holdfast/holdfast/sources"
 	"github.com/holdfast/holdfast/sources/arxiv"
 	"github.com/holdfast/holdfast/sources/bluesky"
+	"github.com/holdfast/holdfast/sources/discourse"
 	"github.com/holdfast/holdfast/sources/doi"
 	"github.com/holdfast/holdfast/sources/github"
 	"github.com/holdfast/holdfast/sources/hackernews"
 	"github.com/holdfast/holdfast/sources/mastodon"
+	"github.com/holdfast/holdfast/sources/pubmed"
 	"github.com/holdfast/holdfast/sources/stackexchange"
 	"github.com/holdfast/holdfast/sources/wikipedia"
+	"github.com/holdfast/holdfast/sources/x"
 	"github.com/holdfast/holdfast/sources/youtube"
 )
 
@@ -23,6 +26,7 @@ type Options struct {
 	Contact          string // as sent in the user agent; some APIs allow more with one
 	GitHubToken      string
 	StackExchangeKey string
+	YouTubeKey       string
 	Off              []string // names of sources to leave out
 	// Declared sources go before the built-in ones. Off may name them too.
 	Declared []sources.Source
@@ -37,9 +41,13 @@ func New(opts Options) (sources.Registry, error) {
 		doi.New(opts.Contact),
 		arxiv.New(),
 		wikipedia.New(opts.Contact),
-		youtube.New(),
+		youtube.New(strings.TrimSpace(opts.YouTubeKey)),
 		bluesky.New(),
-		mastodon.New(), // last, as it takes any host
+		pubmed.New(),
+		x.New(),
+		// Last, as they take any host.
+		mastodon.New(),
+		discourse.New(),
 	})
 	var names []string
 	for _, source := range registry {

@@ -18,11 +18,13 @@ var cited = []string{
 	"https://github.com/a/b/releases/download/c/d", "https://gist.github.com/a/1", "https://doi.org/10.1/a",
 	"https://arxiv.org/abs/2401.00001v1", "https://en.wikipedia.org/wiki/A", "https://youtu.be/abcdefghijk",
 	"https://bsky.app/profile/a.example/post/1", "https://bsky.app/profile/did:plc:a/post/1", "https://bsky.app/profile/a.example",
-	"https://social.example/@a/1",
+	"https://social.example/@a/1", "https://forum.example/t/a/1", "https://x.com/a/status/1", "https://commons.wikimedia.org/wiki/A",
+	"https://www.youtube.com/playlist?list=PLa", "https://www.youtube.com/channel/UCa", "https://www.youtube.com/@a",
+	"https://pubmed.ncbi.nlm.nih.gov/1/", "https://pmc.ncbi.nlm.nih.gov/articles/PMC1/", "https://de.wikibooks.org/wiki/A",
 }
 
 func registry(t testing.TB) sources.Registry {
-	r, err := all.New(all.Options{Contact: "me@example.org", GitHubToken: "token", StackExchangeKey: "key"})
+	r, err := all.New(all.Options{Contact: "me@example.org", GitHubToken: "token", StackExchangeKey: "key", YouTubeKey: "key"})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -62,8 +64,11 @@ func TestFaultsAreNeverVerdicts(t *testing.T) {
 	}
 	for _, url := range cited {
 		for i, f := range fetchers {
-			if _, answer := resolve(t, f, url); !answer.Decline && (answer.Verdict != link.Unknown || answer.Reason.Hardens()) {
-				t.Errorf("%s, fetcher %d: %+v", url, i, answer.Finding)
+			source, archived := resolve(t, f, url)
+			for _, answer := range append(st.Check(source, f, url), archived) {
+				if !answer.Decline && (answer.Verdict != link.Unknown || answer.Reason.Hardens()) {
+					t.Errorf("%s, fetcher %d: %+v", url, i, answer.Finding)
+				}
 			}
 		}
 	}
@@ -83,6 +88,46 @@ func TestRequestsGoToTheSourcesAPIs(t *testing.T) {
 				t.Errorf("%s: %s is outside the source's APIs", url, req.URL)
 			}
 		}
+	}
+}
+
+func TestEverySourceHasExamplesThatItTakes(t *testing.T) {
+	keyless, _ := all.New(all.Options{})
+	for _, r := range []sources.Registry{keyless, registry(t)} {
+		for _, source := range r {
+			fates := map[bool]bool{}
+			for _, example := range source.(sources.Exemplifier).Examples() {
+				fates[example.Exists] = true
+				ref, _ := link.Parse(example.URL)
+				if taker, _ := r.Match(ref); taker != source {
+					t.Errorf("%s does not take %s", source.Info().Name, example.URL)
+				}
+			}
+			if len(fates) != 2 {
+				t.Errorf("%s lacks an example that exists, or one that does not", source.Info().Name)
+			}
+		}
+	}
+}
+
+func TestHintsNameTheKeysThatSaveMinutes(t *testing.T) {
+	hints := func(r sources.Registry) string {
+		savings := sources.NewSavings(r)
+		for range 3000 {
+			savings.Add("https://www.youtube.com/playlist?list=PLa")
+			savings.Add("https://a.example/")
+		}
+		for range 400 {
+			savings.Add("https://github.com/a/b")
+		}
+		return strings.Join(savings.Hints(), " ")
+	}
+	keyless, _ := all.New(all.Options{})
+	if got, want := hints(keyless), "To save about 10 minutes on the youtube links, set HOLDFAST_YOUTUBE_KEY."; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+	if got := hints(registry(t)); got != "" {
+		t.Errorf("with keys: %s", got)
 	}
 }
 

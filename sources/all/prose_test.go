@@ -55,6 +55,8 @@ var documents = []described{
 	{"https://bsky.app/profile/a.example", `{"handle":"a.example","displayName":"Ann","description":"Keeps lamps"}`, "Ann", "Ann", "", "Keeps lamps"},
 	{"https://social.example/@a/1", `{"account":{"acct":"a"},"content":"<p>` + strings.Repeat("語", 40) + `</p>","created_at":"2023-05-28T11:57:00.378Z"}`,
 		"a: " + strings.Repeat("語", 26) + "…", "a", "2023-05-28", "<p>語"},
+	{"https://pubmed.ncbi.nlm.nih.gov/1/", `{"title":"On <i>E. coli</i>","authors":[{"name":"Keeper A"}],"sortpubdate":"1953/04/25 00:00","source":"Nature"}`,
+		"On E. coli", "Keeper A", "1953-04-25", "Journal: Nature"},
 	{"https://a.example/7", `{"title":"Ticket","author":"Ann","body":"It <b>broke","state":"open","votes":3}`,
 		"Ticket", "Ann", "", "<p>It &lt;b&gt;broke</p>\n<p>state: open</p>"},
 }

@@ -29,6 +29,10 @@ func (source) Info() sources.Info {
 	}
 }
 
+func (source) Examples() []sources.Example {
+	return sources.Pair("https://arxiv.org/abs/1605.08386", "https://arxiv.org/abs/1605.99999")
+}
+
 var rateExceeded = regexp.MustCompile(`^\s*Rate exceeded`)
 
 // A paper is an id with a version, which is 0 for the latest.

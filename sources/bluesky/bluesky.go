@@ -39,6 +39,11 @@ func (*source) Info() sources.Info {
 	}
 }
 
+func (*source) Examples() []sources.Example {
+	const profile = "https://bsky.app/profile/bsky.app"
+	return append(sources.Pair(profile+"/post/3l6oveex3ii2l", profile+"/post/2222222222222"), sources.Example{URL: profile, Exists: true})
+}
+
 // maxPath bounds an actor and a record's key together. Counted repeats in the patterns would be slow to compile.
 const maxPath = 1024
 

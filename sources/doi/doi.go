@@ -55,6 +55,11 @@ func (s *source) Info() sources.Info {
 	}}
 }
 
+func (*source) Examples() []sources.Example {
+	fromDataCite := sources.Example{URL: resolver + "10.5061/dryad.8515", Exists: true}
+	return append(sources.Pair(resolver+"10.1371/journal.pone.0033693", resolver+"10.1371/holdfast.never.existed"), fromDataCite)
+}
+
 var doiPath = regexp.MustCompile(`^/(?:doi:)?(10\.\d+(?:\.\d+)*/.+)$`)
 
 // nameIn returns the DOI in u, or "". DOIs ignore the case of ASCII letters only.

@@ -73,6 +73,25 @@ func (s *source) Info() sources.Info {
 	return info
 }
 
+func (*source) Examples() []sources.Example {
+	const tree = site + "octocat/Hello-World/tree/master"
+	return sources.Pair(tree, tree+"/holdfast-never-existed")
+}
+
+// pageDelay is the default pace of a host's pages.
+const pageDelay = 250 * time.Millisecond
+
+// Saving implements [sources.Keyed].
+func (s *source) Saving(u link.URL) time.Duration {
+	if s.token != "" || parse(u).kind == 0 {
+		return 0
+	}
+	return pageDelay
+}
+
+// Remedy implements [sources.Keyed].
+func (*source) Remedy() string { return "set GITHUB_TOKEN" }
+
 // throttle recognises a 403 that is a limit, and GraphQL's limit, which is a 200.
 func throttle(resp *sources.Response) sources.Throttle {
 	spent := resp.Header.Get("X-Ratelimit-Remaining") == "0"

@@ -32,6 +32,10 @@ func (*source) Info() sources.Info {
 	return sources.Info{Name: "mastodon", Links: "Mastodon posts, on any host", BatchSize: 20}
 }
 
+func (*source) Examples() []sources.Example {
+	return sources.Pair("https://mastodon.social/@Gargron/1", "https://mastodon.social/@Gargron/9000000000000000001")
+}
+
 var postPath = regexp.MustCompile(`^/(?:@([\w.@-]+)|users/([\w.-]+)/statuses)/(\d{1,20})/?$`)
 
 func (*source) Match(ref link.Ref) (sources.Target, bool) {
@@ -93,8 +97,7 @@ func (s *source) Resolve(ctx context.Context, f sources.Fetcher, batch sources.B
 		if err != nil {
 			// Mastodon's page is a script shell, so it cannot stand in for an API that fails.
 			// A fault of the whole host, such as a lapsed domain, is the page's to prove.
-			if reason := sources.Reason(err); reason == link.Throttled || reason.Unasked() ||
-				slices.Contains([]link.Reason{link.BotWall, link.BadResponse, link.Timeout, link.Reset}, reason) {
+			if sources.HeldUp(err) || slices.Contains([]link.Reason{link.BotWall, link.BadResponse, link.Timeout, link.Reset}, sources.Reason(err)) {
 				return sources.Answer{}, err
 			}
 			return sources.Answer{Decline: true}, nil

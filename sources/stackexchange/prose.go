@@ -35,7 +35,7 @@ func (p savedPost) date() time.Time {
 }
 
 // Describe implements [sources.Describer]. The author and date are those of the post that was cited.
-func (s source) Describe(key link.URL, document []byte) (sources.Prose, bool) {
+func (s *source) Describe(key link.URL, document []byte) (sources.Prose, bool) {
 	var thread struct {
 		Question savedPost
 		Answers  []savedPost

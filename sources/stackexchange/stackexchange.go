@@ -14,8 +14,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
+	"github.com/holdfast/holdfast/internal/memo"
 	"github.com/holdfast/holdfast/link"
 	"github.com/holdfast/holdfast/sources"
 )
@@ -25,12 +27,15 @@ const (
 	pageSize = 100
 )
 
-type source struct{ key string }
+type source struct {
+	key   string
+	walls memo.Memo[string, *atomic.Bool] // by origin
+}
 
 // New returns the source. An app key, which may be empty, raises the daily quota.
-func New(key string) sources.Source { return source{key} }
+func New(key string) sources.Source { return &source{key: key} }
 
-func (s source) Info() sources.Info {
+func (s *source) Info() sources.Info {
 	limits := sources.API{
 		Prefix: api, Delay: 100 * time.Millisecond, Throttle: throttle,
 		Budgets: []link.Budget{{Requests: 300, Per: 24 * time.Hour}},
@@ -43,6 +48,10 @@ func (s source) Info() sources.Info {
 		Name: "stackexchange", Links: "Stack Exchange questions and answers",
 		BatchSize: pageSize, APIs: []sources.API{limits},
 	}
+}
+
+func (*source) Examples() []sources.Example {
+	return sources.Pair("https://stackoverflow.com/q/11227809", "https://stackoverflow.com/q/2000000000")
 }
 
 // An envelope is the part that every response shares.
@@ -78,7 +87,7 @@ var (
 	answerFragment = regexp.MustCompile(`^(?:answer-)?([1-9]\d*)$`)
 )
 
-func (source) Match(ref link.Ref) (sources.Target, bool) {
+func (*source) Match(ref link.Ref) (sources.Target, bool) {
 	site := sources.Site(ref.URL)
 	inNetwork := func(domain string) bool {
 		rest, ok := strings.CutSuffix(site, domain)
@@ -112,7 +121,7 @@ func postID(key link.URL) int64 {
 	return id
 }
 
-func (source) Resolve(ctx context.Context, f sources.Fetcher, batch sources.Batch) ([]sources.Answer, error) {
+func (s *source) Resolve(ctx context.Context, f sources.Fetcher, batch sources.Batch) ([]sources.Answer, error) {
 	c := client{f, batch.Group}
 	var ids []int64
 	for _, key := range batch.Keys {
@@ -147,8 +156,10 @@ func (source) Resolve(ctx context.Context, f sources.Fetcher, batch sources.Batc
 			return answer, nil
 		case errors.Is(err, errNoSite):
 			return sources.Answer{Decline: true}, nil
+		case err != nil:
+			return sources.Answer{}, err
 		}
-		return ok.Answer(link.Deleted, "the API has no such post"), err
+		return s.askSite(ctx, f, key, batch.Keep)
 	}), nil
 }
 

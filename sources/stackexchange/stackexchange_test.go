@@ -1,6 +1,7 @@
 package stackexchange_test
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"path"
@@ -34,7 +35,8 @@ func TestMatch(t *testing.T) {
 }
 
 func TestBatches(t *testing.T) {
-	web := &st.Web{Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	web, mux := st.Routes("", nil)
+	mux.HandleFunc("/2.3/", func(w http.ResponseWriter, r *http.Request) {
 		var items []string
 		for id := range strings.SplitSeq(path.Base(r.URL.Path), ";") {
 			if len(id) > 9 || r.FormValue("pagesize") != "100" || r.FormValue("site") != "stackoverflow.com" {
@@ -45,13 +47,13 @@ func TestBatches(t *testing.T) {
 			}
 		}
 		fmt.Fprintf(w, `{"items":[%s],"has_more":false}`, strings.Join(items, ","))
-	})}
+	})
 	want := st.Reasons{so + "/q/99999999999999999999": link.NeverIssued, so + "/q/0": link.NeverIssued}
 	for id := 1; id <= 250; id++ {
 		want[fmt.Sprint(so, "/q/", id)] = map[bool]link.Reason{true: link.Deleted, false: link.OK}[id%10 == 7]
 	}
 	st.Expect(t, stackexchange.New(""), web, want)
-	st.ExpectRequests(t, web, "", 3)
+	st.ExpectRequests(t, web, "/2.3/", 3)
 }
 
 func TestAbsenceNeedsAWholeAnswer(t *testing.T) {
@@ -60,6 +62,45 @@ func TestAbsenceNeedsAWholeAnswer(t *testing.T) {
 	}
 	noSite := st.Always(400, `{"error_id":400,"error_name":"bad_parameter","error_message":"No site found for name x"}`)
 	st.Expect(t, stackexchange.New(""), noSite, st.Reasons{"https://x.stackexchange.com/q/1": st.Declined})
+}
+
+func TestTheSiteIsAskedAboutAnAbsence(t *testing.T) {
+	const migrated = "https://superuser.com/questions/70/title"
+	web, mux := st.Routes("", map[string]string{"/2.3/": list(""), "/questions/": "A question"})
+	for from, to := range map[string]string{"/q/1": migrated, "/a/2": migrated + "/71", "/a/3": "/questions/9/title", "/q/4": "/questions/4/title"} {
+		mux.Handle(from, http.RedirectHandler(to, http.StatusMovedPermanently))
+	}
+	mux.Handle("/q/6", st.Reply(503, ""))
+	mux.Handle("/q/7", st.Reply(429, ""))
+	st.Expect(t, stackexchange.New(""), web, st.Reasons{
+		so + "/q/1": link.Renamed, so + "/a/2": link.Renamed, so + "/a/3": link.Deleted, so + "/q/4": link.OK,
+		so + "/q/5": link.Deleted, so + "/q/6": link.APIDown, so + "/q/7": link.Throttled,
+	})
+	if got := st.Check(stackexchange.New(""), web, so+"/q/1")[0].MovedTo; got != migrated {
+		t.Errorf("moved to %s", got)
+	}
+}
+
+// A walled fetcher meets a bot wall at each address that starts with prefix.
+type walled struct {
+	*st.Web
+	prefix string
+}
+
+func (w walled) Fetch(ctx context.Context, req sources.Request) (*sources.Response, error) {
+	resp, err := w.Web.Fetch(ctx, req)
+	if strings.HasPrefix(req.URL, w.prefix) {
+		return nil, link.Fail(link.BotWall, "")
+	}
+	return resp, err
+}
+
+func TestAWallIsMetOnce(t *testing.T) {
+	for prefix, pages := range map[string]int{so: 0, so + "/q/": 1} {
+		web := st.Always(200, list(""))
+		st.Expect(t, stackexchange.New(""), walled{web, prefix}, st.Reasons{so + "/q/1": link.Deleted, so + "/q/2": link.Deleted})
+		st.ExpectRequests(t, web, so+"/q/", pages)
+	}
 }
 
 func TestThrottle(t *testing.T) {
@@ -102,7 +143,8 @@ func TestArchive(t *testing.T) {
 func TestSamples(t *testing.T) {
 	sample := func(name string) string { return st.Sample(t, "stackexchange/"+name+".json") }
 	for name, id := range map[string]string{"question": "19294359", "answer": "17992906"} {
-		st.Expect(t, stackexchange.New(""), st.Always(200, sample(name)), st.Reasons{so + "/q/" + id: link.OK, so + "/q/1": link.Deleted})
+		web, _ := st.Routes("", map[string]string{"/2.3/": sample(name)})
+		st.Expect(t, stackexchange.New(""), web, st.Reasons{so + "/q/" + id: link.OK, so + "/q/1": link.Deleted})
 	}
 	st.Expect(t, stackexchange.New(""), st.Always(400, sample("error-no-method")), st.Reasons{so + "/q/1": link.APIUnclear})
 	web, _ := st.Routes("", map[string]string{

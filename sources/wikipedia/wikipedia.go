@@ -1,11 +1,10 @@
-// Package wikipedia answers for articles on any language's Wikipedia, fifty to a request.
+// Package wikipedia answers for pages of Wikipedia and the other Wikimedia wikis, fifty to a request.
 package wikipedia
 
 import (
 	"cmp"
 	"context"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -17,6 +16,10 @@ import (
 )
 
 const (
+	batchSize = 50
+	// minBatch is the fewest pages of a sister wiki that are worth one of the few
+	// calls allowed without a contact. The pages themselves tell the truth.
+	minBatch = 10
 	// maxTitle is in bytes: MediaWiki's 255, and room for a namespace.
 	maxTitle = 400
 	// maxTitleList keeps a request's URL under the servers' 8 KiB.
@@ -29,17 +32,27 @@ type source struct{ hasContact bool }
 func New(contact string) sources.Source { return source{contact != ""} }
 
 func (s source) Info() sources.Info {
-	budget := link.Budget{Requests: 10, Per: time.Minute}
+	apis := apisWithout
 	if s.hasContact {
-		budget.Requests = 200
+		apis = apisWithContact
 	}
-	return sources.Info{
-		Name: "wikipedia", Links: "Wikipedia articles", BatchSize: 50, KeepPage: true,
-		APIs: []sources.API{{Prefix: "https://*.wikipedia.org/w/api.php", Shared: "wikimedia", InFlight: 3, Budgets: []link.Budget{budget}}},
-	}
+	return sources.Info{Name: "wikipedia", Links: "pages of Wikipedia and the other Wikimedia wikis", BatchSize: batchSize, KeepPage: true, APIs: apis}
 }
 
-var wikiHost = regexp.MustCompile(`^([a-z][a-z0-9-]+)(?:\.m)?\.wikipedia\.org$`)
+func (source) Examples() []sources.Example {
+	return sources.Pair("https://en.wikipedia.org/wiki/Hyperlink", "https://en.wikipedia.org/wiki/Holdfast_never_existed_0123456789")
+}
+
+// Saving implements [sources.Keyed].
+func (s source) Saving(u link.URL) time.Duration {
+	if s.hasContact || wikiOf(u) == "" {
+		return 0
+	}
+	return time.Minute / callsWithout / batchSize
+}
+
+// Remedy implements [sources.Keyed].
+func (source) Remedy() string { return "give --contact" }
 
 func titleOf(u link.URL) string { return link.Unescape(strings.TrimPrefix(u.Path(), "/wiki/")) }
 
@@ -47,22 +60,25 @@ func (source) Match(ref link.Ref) (sources.Target, bool) {
 	if !strings.HasPrefix(ref.URL.Path(), "/wiki/") {
 		return sources.Target{}, false
 	}
-	host := wikiHost.FindStringSubmatch(sources.Site(ref.URL))
+	host := wikiOf(ref.URL)
 	title := strings.Trim(strings.ReplaceAll(titleOf(ref.URL), " ", "_"), "_")
 	// These parameters show something other than the title's article, and the site
 	// reads a title that is not UTF-8 in the wiki's old encoding.
-	if host == nil || slices.ContainsFunc([]string{"oldid", "diff", "curid", "title", "action", "search"}, ref.URL.Query().Has) ||
+	if host == "" || slices.ContainsFunc([]string{"oldid", "diff", "curid", "title", "action", "search"}, ref.URL.Query().Has) ||
 		title == "" || len(title) > maxTitle || sources.IsDots(title) || !utf8.ValidString(title) || strings.ContainsFunc(title, unicode.IsControl) {
 		return sources.Target{}, false
 	}
-	origin := "https://" + host[1] + ".wikipedia.org"
+	origin := "https://" + host
 	return sources.Target{Key: link.URL(origin + "/wiki/" + readable.Replace(sources.EscapePath(title))), Group: origin}, true
 }
 
 // readable spells a key as the site spells its own links.
 var readable = strings.NewReplacer("%28", "(", "%29", ")", "%2C", ",", "%3B", ";", "%21", "!", "%2A", "*", "&", "%26", "+", "%2B", "=", "%3D")
 
-func (source) Resolve(ctx context.Context, f sources.Fetcher, batch sources.Batch) ([]sources.Answer, error) {
+func (s source) Resolve(ctx context.Context, f sources.Fetcher, batch sources.Batch) ([]sources.Answer, error) {
+	if !s.hasContact && len(batch.Keys) < minBatch && !strings.HasSuffix(batch.Group, ".wikipedia.org") {
+		return batch.Decline(), nil
+	}
 	answers := map[string]sources.Answer{}
 	var chunks [][]string
 	size := maxTitleList

@@ -17,8 +17,25 @@ func TestMatch(t *testing.T) {
 		"http://en.m.wikipedia.org/wiki/Go%20%28game%29?wprov=x#Rules": wiki + "Go_(game)",
 		wiki + "C++": wiki + "C%2B%2B", wiki + "AC/DC": wiki + "AC/DC", wiki + "100%": wiki + "100%25",
 		wiki + "Go?oldid=1": "", wiki + "Caf%E9": "", wiki + "%1Fa": "", wiki: "",
-		"https://www.wikipedia.org/wiki/Go": "",
+		"https://www.wikipedia.org/wiki/Go": "", "https://m.wikipedia.org/wiki/Go": "", "https://upload.wikimedia.org/wiki/Go": "",
+		"https://de.m.wiktionary.org/wiki/laufen":         "https://de.wiktionary.org/wiki/laufen",
+		"https://commons.m.wikimedia.org/wiki/File:A.png": "https://commons.wikimedia.org/wiki/File:A.png",
+		"https://m.wikidata.org/wiki/Q7":                  "https://www.wikidata.org/wiki/Q7",
 	})
+}
+
+func TestFewLinksToASisterWikiAreLeftToTheirPages(t *testing.T) {
+	const book = "https://en.wikibooks.org/wiki/Go"
+	web := st.Always(200, `{"query":{"pages":{"1":{"pageid":1,"title":"Go"}}}}`)
+	st.Expect(t, wikipedia.New(""), web, st.Reasons{book: st.Declined, wiki + "Go": link.OK})
+	st.Expect(t, wikipedia.New("me@example.org"), web, st.Reasons{book: link.OK})
+	many := []string{book}
+	for i := range 9 {
+		many = append(many, fmt.Sprint(book, i))
+	}
+	if got := st.Check(wikipedia.New(""), web, many...)[0]; got.Reason != link.OK {
+		t.Errorf("one of ten: %+v", got)
+	}
 }
 
 func TestVerdicts(t *testing.T) {

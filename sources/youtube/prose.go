@@ -6,7 +6,7 @@ import (
 )
 
 // Describe implements [sources.Describer]. oEmbed tells no date.
-func (s source) Describe(key link.URL, document []byte) (sources.Prose, bool) {
+func (s *source) Describe(key link.URL, document []byte) (sources.Prose, bool) {
 	var record struct {
 		Title     string
 		Author    string `json:"author_name"`

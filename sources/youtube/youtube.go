@@ -1,75 +1,139 @@
-// Package youtube answers for videos through oEmbed, because the page of a
-// removed video is still a 200.
+// Package youtube answers for videos, playlists and channels, whose pages are a
+// 200 even when they have been removed.
+//
+// oEmbed needs no key, and takes one link a request. With a key the Data API
+// confirms fifty, and oEmbed is left the rest. The Data API's terms let its
+// answers be kept for 30 days only, so what is archived is always oEmbed's.
 package youtube
 
 import (
 	"context"
+	"encoding/json"
 	"net/http"
-	"net/url"
-	"regexp"
-	"slices"
+	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/holdfast/holdfast/link"
 	"github.com/holdfast/holdfast/sources"
 )
 
-const api = "https://www.youtube.com/oembed"
+const (
+	oEmbedAPI   = site + "oembed"
+	oEmbedDelay = 200 * time.Millisecond
+)
 
-type source struct{}
-
-// New returns the source.
-func New() sources.Source { return source{} }
-
-func (source) Info() sources.Info {
-	return sources.Info{Name: "youtube", Links: "YouTube videos", APIs: []sources.API{{Prefix: api, Delay: 200 * time.Millisecond, InFlight: 2}}}
+type source struct {
+	key string
+	// refusal is why the Data API turned the key down, after which it is not asked again.
+	refusal atomic.Pointer[string]
 }
 
-// The site reads eleven characters, and ignores what follows them.
-var videoID = regexp.MustCompile(`^[\w-]{1,11}`)
+// New returns the source. The Data API's key may be empty.
+func New(key string) sources.Source { return &source{key: key} }
 
-func (source) Match(ref link.Ref) (sources.Target, bool) {
-	var id string
-	switch sources.Site(ref.URL) {
-	case "youtu.be":
-		id = ref.URL.Path()[1:]
-	case "youtube.com", "m.youtube.com", "music.youtube.com", "youtube-nocookie.com":
-		path := sources.Segments(ref.URL)
-		if len(path) == 1 && path[0] == "watch" {
-			id = ref.URL.Query().Get("v")
-		} else if len(path) == 2 && slices.Contains([]string{"embed", "shorts", "live", "v", "watch"}, path[0]) {
-			id = path[1]
-		}
+func (s *source) Info() sources.Info {
+	info := sources.Info{
+		Name: "youtube", Links: "YouTube videos, playlists and channels",
+		APIs: []sources.API{{Prefix: oEmbedAPI, Delay: oEmbedDelay, InFlight: 2}},
 	}
-	// These two embed a playlist and a channel.
-	if id = videoID.FindString(id); id == "" || id == "videoseries" || id == "live_stream" {
+	if s.key != "" {
+		info.BatchSize = batchSize
+		// The daily quota is left to the API to count: when it is spent, oEmbed takes over.
+		info.APIs = append(info.APIs, sources.API{
+			Prefix: dataAPI, Delay: 100 * time.Millisecond, InFlight: 2, Header: http.Header{"X-Goog-Api-Key": {s.key}},
+		})
+	}
+	return info
+}
+
+func (s *source) Examples() []sources.Example {
+	examples := append(
+		sources.Pair(site+"watch?v=jNQXAC9IVRw", site+"watch?v=holdfast000"),
+		sources.Pair(site+"playlist?list=PLZHQObOWTQDPD3MizzM2xVFitgF8hE_ab", site+"playlist?list=PLholdfast000000000000000000000000")...)
+	examples = append(examples, sources.Pair(site+"channel/UC_x5XG1OV2P6uZZ5FSM9Ttw", site+"channel/UCholdfast0000000000000A")...)
+	if s.key != "" {
+		examples = append(examples, sources.Pair(site+"@YouTube", site+"@holdfast-never-0123456789")...)
+	}
+	return examples
+}
+
+func (s *source) Match(ref link.Ref) (sources.Target, bool) {
+	it := parse(ref.URL)
+	// Only the Data API knows a channel by its name.
+	if it.kind == "" || s.key == "" && (it.kind == handle || it.kind == user) {
 		return sources.Target{}, false
 	}
-	return sources.Target{Key: link.URL("https://www.youtube.com/watch?v=" + id)}, true
+	return sources.Target{Key: it.key(), Group: string(it.kind)}, true
 }
 
-func (source) Resolve(ctx context.Context, f sources.Fetcher, batch sources.Batch) ([]sources.Answer, error) {
-	return sources.Each(batch, func(key link.URL) (answer sources.Answer, err error) {
-		resp, err := sources.Get(ctx, f, api+"?format=json&url="+url.QueryEscape(string(key)))
-		if err != nil {
-			return answer, err
+func (s *source) Resolve(ctx context.Context, f sources.Fetcher, batch sources.Batch) ([]sources.Answer, error) {
+	var settled map[link.URL]sources.Answer
+	if !batch.Keep {
+		settled = s.askData(ctx, f, batch)
+	}
+	return sources.Each(batch, func(key link.URL) (sources.Answer, error) {
+		if answer, ok := settled[key]; ok {
+			return answer, nil
 		}
-		switch resp.Status {
-		case http.StatusUnauthorized:
-			return resp.Answer(link.OK, "embedding is off, so there is no record to keep"), nil
-		case http.StatusForbidden:
-			return resp.Answer(link.Login, "the video is private"), nil
-		case http.StatusBadRequest, http.StatusNotFound:
-			return resp.Answer(link.NotFound, "no such video"), nil
+		switch it := parse(key); {
+		case it.kind == video || it.kind == playlist:
+			return askOEmbed(ctx, f, it, batch.Keep)
+		case it.kind == channel && !batch.Keep:
+			return askUploads(ctx, f, it)
 		}
-		var video sources.Raw[struct{ Title, Type string }]
-		if resp.Decode(&video) != nil || video.Fields.Title+video.Fields.Type == "" {
-			return answer, resp.Unexpected()
-		}
+		return sources.Answer{Decline: true}, nil
+	}), nil
+}
+
+func askOEmbed(ctx context.Context, f sources.Fetcher, it item, keep bool) (answer sources.Answer, err error) {
+	resp, err := sources.OEmbed(ctx, f, oEmbedAPI+"?format=json&", it.key())
+	if err != nil {
+		return answer, err
+	}
+	what := "playlist"
+	if it.kind == video {
+		what = "video"
+	}
+	// What 400 and 401 mean is known for videos alone.
+	switch status := resp.Status; {
+	case status == http.StatusOK:
 		answer = resp.Answer(link.OK, "")
-		if batch.Keep {
-			answer.Document = sources.Document(video)
+		if keep {
+			answer.Document = sources.Document(json.RawMessage(resp.Body))
 		}
 		return answer, nil
-	}), nil
+	case status == http.StatusUnauthorized && it.kind == video:
+		return resp.Answer(link.OK, "embedding is off, so there is no record to keep"), nil
+	case status == http.StatusForbidden:
+		return resp.Answer(link.Login, "the "+what+" is private"), nil
+	case status == http.StatusNotFound, status == http.StatusBadRequest && it.kind == video:
+		return resp.Answer(link.NotFound, "no such "+what), nil
+	}
+	return answer, resp.Unexpected()
+}
+
+// askUploads confirms a channel by the playlist of its uploads. One may have none, so only its page can deny it.
+func askUploads(ctx context.Context, f sources.Fetcher, it item) (sources.Answer, error) {
+	answer, err := askOEmbed(ctx, f, item{playlist, "UU" + strings.TrimPrefix(it.id, "UC")}, false)
+	if sources.HeldUp(err) || answer.Verdict.Works() {
+		return answer, err
+	}
+	return sources.Answer{Decline: true}, nil
+}
+
+// Saving implements [sources.Keyed].
+func (s *source) Saving(u link.URL) time.Duration {
+	if s.hasKey() || parse(u).kind == "" {
+		return 0
+	}
+	return oEmbedDelay
+}
+
+// Remedy implements [sources.Keyed].
+func (s *source) Remedy() string {
+	if refusal := s.refusal.Load(); refusal != nil {
+		return "see to HOLDFAST_YOUTUBE_KEY, which the Data API refused (" + *refusal + ")"
+	}
+	return "set HOLDFAST_YOUTUBE_KEY"
 }
