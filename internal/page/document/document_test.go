@@ -170,7 +170,7 @@ func TestToUTF8(t *testing.T) {
 }
 
 func TestFragmentNames(t *testing.T) {
-	for _, fragment := range []string{"", "TOP", ":~:text=a", "a:~:text=b", "!/a", "/a", "page=2", "L10-L20"} {
+	for _, fragment := range []string{"", "TOP", ":~:text=a", "a:~:text=b", "!/a", "/a", "page=2", "L10-L20", "issuecomment-77", "discussion_r12"} {
 		if _, always := FragmentNames(fragment); !always {
 			t.Errorf("#%s needs an anchor", fragment)
 		}

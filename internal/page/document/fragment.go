@@ -11,11 +11,14 @@ import (
 // script's route or state ("page=2"), and a source viewer's line numbers.
 var needsNoAnchor = regexp.MustCompile(`^$|^(?i:top)$|:~:|^[!/?]|^[\w.-]+=|^L\d+(C\d+)?(-L?\d+(C\d+)?)?$`)
 
+// GitHub draws these by script, and only when asked for: comments, reviews and events, and the files of a diff.
+var drawnByScript = regexp.MustCompile(`^((issue|discussion|commit)comment-|pullrequestreview-|discussion_r)\d+$|^(issue-|event-|r)\d{6,}$|^diff-[0-9a-f]{32}`)
+
 // FragmentNames returns the anchors of which any one satisfies a fragment,
 // given without its "#", or reports that every page does.
 func FragmentNames(fragment string) (names []string, always bool) {
 	decoded := link.Unescape(fragment)
-	if needsNoAnchor.MatchString(decoded) {
+	if needsNoAnchor.MatchString(decoded) || drawnByScript.MatchString(decoded) {
 		return nil, true
 	}
 	names = []string{fragment}
