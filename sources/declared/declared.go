@@ -31,6 +31,10 @@ type Spec struct {
 	Alive []int  `toml:"alive"` // by default 200
 	Dead  []int  `toml:"dead"`  // by default 404 and 410
 
+	// ExampleAlive has long existed and ExampleDead never has, for holdfast sources --test.
+	ExampleAlive string `toml:"example_alive"`
+	ExampleDead  string `toml:"example_dead"`
+
 	Delay     string `toml:"delay"` // such as "500ms"
 	InFlight  int    `toml:"in_flight"`
 	PerMinute int    `toml:"per_minute"`
@@ -47,6 +51,7 @@ type source struct {
 	pattern     *pattern
 	api         *template
 	alive, dead []int
+	examples    []sources.Example
 	// An untrusted source with a pace holds turn for each request, and for gap after it.
 	turn chan struct{}
 	gap  time.Duration
@@ -82,8 +87,27 @@ func build(spec Spec) (s *source, err error) {
 			return nil, fmt.Errorf("api: the url has no {%s}", p.name)
 		}
 	}
-	return s, cmp.Or(s.setStatuses(spec), s.setPace(spec))
+	return s, cmp.Or(s.setStatuses(spec), s.setPace(spec), s.setExamples(spec))
 }
+
+func (s *source) setExamples(spec Spec) error {
+	for _, example := range sources.Pair(spec.ExampleAlive, spec.ExampleDead) {
+		if example.URL == "" {
+			continue
+		}
+		ref, err := link.Parse(example.URL)
+		if err != nil {
+			return fmt.Errorf("the example %q is not a URL", example.URL)
+		}
+		if _, ok := s.Match(ref); !ok {
+			return fmt.Errorf("the example %q does not fit the url", example.URL)
+		}
+		s.examples = append(s.examples, example)
+	}
+	return nil
+}
+
+func (s *source) Examples() []sources.Example { return s.examples }
 
 func (s *source) setStatuses(spec Spec) error {
 	orDefault := func(given, others []int, defaults ...int) []int {

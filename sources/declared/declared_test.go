@@ -38,6 +38,18 @@ func declare(t testing.TB, trusted bool) sources.Source {
 
 const page = "https://bugs.example/p/files/a/b?rev=1"
 
+func TestExamplesMustFitTheURL(t *testing.T) {
+	spec := declared.Spec{Name: "bugs", URL: "https://bugs.example/{id}", API: "https://api.example/{id}", ExampleAlive: "https://bugs.example/1"}
+	if source, err := declared.New(spec); err != nil || len(source.(sources.Exemplifier).Examples()) != 1 {
+		t.Errorf("one example: %v", err)
+	}
+	for _, spec.ExampleDead = range []string{"https://other.example/1", "1"} {
+		if _, err := declared.New(spec); err == nil {
+			t.Errorf("%s is taken for an example", spec.ExampleDead)
+		}
+	}
+}
+
 func TestVerdicts(t *testing.T) {
 	st.ExpectKeys(t, declare(t, true), map[string]link.URL{
 		"http://www.bugs.example/p/files/a/b?utm=x&rev=1#top": page,

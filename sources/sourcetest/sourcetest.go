@@ -110,43 +110,10 @@ func Match(source sources.Source, url string) (sources.Target, bool) {
 
 // Check answers urls in batches, as the engine does. A URL that source does not know is declined.
 func Check(source sources.Source, f sources.Fetcher, urls ...string) []sources.Answer {
-	return resolve(source, f, false, urls)
+	return sources.Lookup(context.Background(), source, f, false, urls...)
 }
 
 // Archive is [Check] with the documents.
 func Archive(source sources.Source, f sources.Fetcher, urls ...string) []sources.Answer {
-	return resolve(source, f, true, urls)
-}
-
-func resolve(source sources.Source, f sources.Fetcher, keep bool, urls []string) []sources.Answer {
-	keys := make([]link.URL, len(urls))
-	groups := map[string][]link.URL{}
-	byKey := map[link.URL]sources.Answer{"": {Decline: true}}
-	for i, url := range urls {
-		target, _ := Match(source, url)
-		keys[i] = target.Key
-		if _, seen := byKey[target.Key]; seen {
-			continue
-		}
-		byKey[target.Key] = sources.Answer{Finding: link.Because(target.Skip, "")}
-		if target.Skip == "" {
-			groups[target.Group] = append(groups[target.Group], target.Key)
-		}
-	}
-	for group, members := range groups {
-		for batch := range slices.Chunk(members, max(source.Info().BatchSize, 1)) {
-			answers, err := source.Resolve(context.Background(), f, sources.Batch{Group: group, Keys: batch, Keep: keep})
-			if err != nil {
-				answers = slices.Repeat([]sources.Answer{sources.Failed(err)}, len(batch))
-			}
-			for i, key := range batch {
-				byKey[key] = answers[i]
-			}
-		}
-	}
-	answers := make([]sources.Answer, len(urls))
-	for i, key := range keys {
-		answers[i] = byKey[key]
-	}
-	return answers
+	return sources.Lookup(context.Background(), source, f, true, urls...)
 }
