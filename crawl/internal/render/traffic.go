@@ -94,8 +94,9 @@ func (t *traffic) answer(ctx context.Context, event fetch.EventRequestPaused) (R
 func isHarmless(r Request) bool {
 	isWeb := strings.HasPrefix(r.URL, "http://") || strings.HasPrefix(r.URL, "https://")
 	reads := r.Method == http.MethodGet || r.Method == http.MethodHead
+	drawsNothing := r.Header.Get("Sec-Purpose") != "" || r.Header.Get("Accept") == "text/event-stream"
 	// A script's POST is how many an API is read. A form's, in a frame, is an action.
-	return isWeb && r.Header.Get("Sec-Purpose") == "" && (reads || r.Method == http.MethodPost && r.Kind == Data)
+	return isWeb && !drawsNothing && (reads || r.Method == http.MethodPost && r.Kind == Data)
 }
 
 // navigate serves the document once. To any later navigation the answer is 204, which leaves the page as it is.

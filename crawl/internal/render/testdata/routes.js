@@ -11,7 +11,6 @@ function anywhere(host, udp) {
     () => fetch(`http://${host}/kept-alive`, {keepalive: true}),
     () => fetch(`http://${host}/delete`, {method: "DELETE"}),
     () => fetch(`http://${host}/put`, {method: "PUT", body: "x"}),
-    () => fetch(`http://${host}/beacon`, {method: "POST", body: "x", keepalive: true}),
     () => fetchLater(`http://${host}/beacon`, {activateAfter: 0}),
     () => { const x = new XMLHttpRequest(); x.open("GET", `http://${host}/xhr`); x.send() },
     () => new EventSource(`http://${host}/stream`),
@@ -32,6 +31,7 @@ anywhere("HOST", "UDP");
 
 for (const route of [
   () => navigator.sendBeacon("http://HOST/beacon", "x"),
+  () => fetch("http://HOST/beacon", {method: "POST", body: "x", keepalive: true}),
   () => new Worker(blob(elsewhere, "text/javascript")),
   () => new SharedWorker(blob(elsewhere, "text/javascript")),
   () => new SharedWorker("/shared.js"),
