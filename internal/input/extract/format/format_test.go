@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/holdfast/holdfast/internal/dev/pdftest"
 )
 
 // expand makes the samples short: "@/x" stands for a URL.
@@ -166,6 +168,7 @@ var binarySamples = []struct {
 	{"a.pdf", pdfOf("<</Type/Catalog/Pages 2 0 R>>", "<</Type/Pages/Kids[3 0 R]/Count 1>>",
 		`<</Type/Page/Parent 2 0 R/Annots[<</Subtype/Link/A<</S/URI/URI(@/a\(1\))>>>> 4 0 R]>>`, "<</Subtype/Link/A 5 0 R>>", "<</S/URI/URI<687474703a2f2f62>>>",
 	), "0:@/a(1) 0:http://b"},
+	{"printed.pdf", pdftest.Text("", expand("See @/a. Or @/long/"), "path.html, and", expand("@/a again.")), "0:@/a 0:@/long/path.html"},
 }
 
 func TestReadBinary(t *testing.T) {

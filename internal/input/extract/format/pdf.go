@@ -14,13 +14,41 @@ import (
 	"github.com/pdfcpu/pdfcpu/pkg/pdfcpu"
 	"github.com/pdfcpu/pdfcpu/pkg/pdfcpu/model"
 	"github.com/pdfcpu/pdfcpu/pkg/pdfcpu/types"
+
+	"github.com/holdfast/holdfast/internal/page/pdf"
 )
 
-// MaxPDFTime bounds the reading of one PDF.
+// MaxPDFTime bounds the search for one PDF's links that can be clicked.
 const MaxPDFTime = 20 * time.Second
 
-// pdf reads the links that can be clicked.
+// pdf reads the links that can be clicked, and those that are only printed.
 func (s *scan) pdf(data []byte) error {
+	if err := s.clickedLinks(data); err != nil {
+		return err
+	}
+	file, err := pdf.Read(data)
+	if err != nil {
+		return err
+	}
+	clicked := make([]string, len(s.Refs))
+	for i, ref := range s.Refs {
+		clicked[i] = ref.URL
+	}
+	slices.Sort(clicked)
+	for _, page := range file.Pages {
+		s.unplaced(pdf.JoinURLs(page), span{})
+	}
+	// What is printed of a link that can be clicked may be cut short, by a line's end or by its author.
+	printed := slices.DeleteFunc(s.Refs[len(clicked):], func(ref Ref) bool {
+		i, _ := slices.BinarySearch(clicked, ref.URL)
+		return i < len(clicked) && strings.HasPrefix(clicked[i], ref.URL)
+	})
+	s.Refs = s.Refs[:len(clicked)+len(printed)]
+	s.dropRepeats()
+	return nil
+}
+
+func (s *scan) clickedLinks(data []byte) error {
 	ctx, cancel := context.WithTimeout(context.Background(), MaxPDFTime)
 	defer cancel()
 	// On its own goroutine, in case the parser sticks where it does not look at ctx.
@@ -45,7 +73,6 @@ func (s *scan) pdf(data []byte) error {
 	for _, url := range urls {
 		s.add(strings.Trim(url, " \r\n\x00"), 0, 0, derived)
 	}
-	s.dropRepeats()
 	return nil
 }
 
