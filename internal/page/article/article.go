@@ -2,30 +2,34 @@
 package article
 
 import (
-	"bytes"
+	"cmp"
 	"errors"
-	"net/url"
+	"fmt"
+	"slices"
 	"strings"
 	"time"
 
-	readability "codeberg.org/readeck/go-readability/v2"
-	"codeberg.org/readeck/go-readability/v2/render"
-	"github.com/PuerkitoBio/goquery"
-	"github.com/andybalholm/cascadia"
 	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
 
 	"github.com/holdfast/holdfast/internal/page/document"
+	"github.com/holdfast/holdfast/internal/page/pdf"
 	"github.com/holdfast/holdfast/link"
 )
 
-// ErrNoText is returned by [Extract] for a body that is neither HTML nor plain text.
-var ErrNoText = errors.New("neither HTML nor plain text")
+// ErrNoText is returned by [Extract] for a body that has no text to give.
+var ErrNoText = errors.New("it has no text that can be read")
 
 // An Article is a page without its furniture.
 type Article struct {
 	Title, Author, Language string
 	Date                    time.Time // of publication; zero if the page gives none
-	Text                    string
+	// Direction is "rtl" or "ltr" if the page says which way it is written.
+	Direction string
+	Canonical link.URL
+	// License is the address of the page's licence, or its name.
+	License string
+	Text    string
 	// HTML is not sanitised. It is empty for plain text, and for a page with no
 	// main text or too large for a tree, whose Text is then all its visible text.
 	HTML string
@@ -36,6 +40,9 @@ type Article struct {
 // Extract returns the article in a body of any charset, its content encoding
 // already undone. Links in its HTML are resolved against at.
 func Extract(contentType string, body []byte, at link.URL) (Article, error) {
+	if pdf.Is(body) {
+		return fromPDF(body)
+	}
 	kind := document.KindOf(contentType, body)
 	if kind != document.HTML && kind != document.Text {
 		return Article{}, ErrNoText
@@ -51,57 +58,124 @@ func Extract(contentType string, body []byte, at link.URL) (Article, error) {
 		at = base.URL
 	}
 	if root := parse(text, len(at)); root != nil {
-		a.narrow(root, at, summary)
+		a.read(root, at)
 	}
 	return a, nil
 }
 
-var (
-	furniture = cascadia.MustCompile(`nav, [role=navigation], [role=banner], [role=contentinfo], [role=complementary], ` +
-		`.menu, body > footer, body > .footer, #footer, #comments, #disqus_thread, .comments, .comments-area, .comment-list`)
-	mainPart = cascadia.MustCompile(`main, [role=main]`)
-	content  = cascadia.MustCompile(`main, [role=main], h1`)
-	bodyPart = cascadia.MustCompile(`body`)
-)
-
-// maxScrap is the size in bytes below which a main text must be most of the page's prose.
-const maxScrap = 200
-
-// narrow cuts the article down to the page's main text, if one stands out.
-func (a *Article) narrow(root *html.Node, at link.URL, summary *document.Page) {
-	stripFurniture(root)
-	address, _ := url.Parse(string(at)) // A link.URL always parses.
-	parser := readability.NewParser()
-	found, err := parser.ParseAndMutate(root, address)
-	if err != nil || found.Node == nil {
-		return
+// Whole returns the article in a piece of HTML that is all content, such as a post from an API.
+func Whole(markup string, at link.URL) Article {
+	a := Article{Text: document.VisibleText([]byte(markup))}
+	root := parse([]byte("<body>"+markup), len(at))
+	if root == nil {
+		return a
 	}
-	var markup bytes.Buffer
-	text := strings.TrimSpace(render.InnerText(found.Node))
-	// On a page of lists and tables, Readability may settle for the site's motto.
-	scrap := len(text) < maxScrap && len(summary.Prose) > 2*len(text)
-	if text == "" || scrap || found.RenderHTML(&markup) != nil {
-		return
+	if body := find(root, is(atom.Body)); body != nil {
+		reveal(body)
+		simplify(body, at)
+		a.render(body)
 	}
-	a.Title, a.Author, a.Language = found.Title(), found.Byline(), found.Language()
-	a.Date, _ = found.PublishedTime()
-	a.Text, a.HTML = text, markup.String()
+	return a
 }
 
-// stripFurniture removes what the markup itself says is not the article.
-// Readability would otherwise prefer a wordy footer to a short page.
-func stripFurniture(root *html.Node) {
-	doc := goquery.NewDocumentFromNode(root)
-	if main := cascadia.Query(root, mainPart); main != nil && strings.TrimSpace(render.InnerText(main)) != "" {
-		if body := doc.FindNodes(main).ParentsMatcher(bodyPart); body.Length() > 0 {
-			body.Empty()
-			body.AppendNodes(main)
+// WithHeadline returns the article with its title at the top of its HTML.
+func (a Article) WithHeadline() Article {
+	if a.Title != "" {
+		a.HTML = "<h1>" + html.EscapeString(a.Title) + "</h1>" + cmp.Or(a.HTML, html.EscapeString(a.Text))
+	}
+	return a
+}
+
+func fromPDF(body []byte) (Article, error) {
+	file, err := pdf.Read(body)
+	if err != nil {
+		return Article{}, fmt.Errorf("%w: %w", ErrNoText, err)
+	}
+	return Article{Title: file.Title, Author: file.Author, Date: file.Created, Text: strings.Join(file.Pages, "\n\n")}, nil
+}
+
+// Wording returns the title and the text: all that must stay the same for a reader to notice no change.
+func (a Article) Wording() string {
+	return strings.TrimLeft(a.Title+"\n\n"+a.Text+"\n", "\n")
+}
+
+// read fills in what the page says of itself, and cuts the article down to the main part.
+func (a *Article) read(root *html.Node, base link.URL) {
+	head, body := find(root, is(atom.Head)), find(root, is(atom.Body))
+	if head == nil || body == nil {
+		return
+	}
+	meta := readMetadata(root, head)
+	a.Language = cmp.Or(attr(body.Parent, "lang"), attr(body.Parent, "xml:lang"), meta.tag("content-language"))
+	a.Canonical, a.License = meta.canonical(base), meta.license(base)
+
+	reveal(body)
+	scope := scopeOf(body)
+	chosen := choose(head, scope)
+	a.Title = cmp.Or(chosen.title, a.Title)
+	a.Author = cmp.Or(strings.Join(meta.tags["citation_author"], "; "), authorOf(bylineIn(scope, chosen.byline)))
+
+	all := sizes{}
+	all.measure(scope, chosen.kept, base)
+	part := all.container(scope)
+	headline := findHeadline(scope, a.Title, all)
+	if !meta.isPost() {
+		part = all.widen(part, scope, headline)
+	} else if own := all.ownArticle(part, headline); own != nil {
+		part = own
+	}
+	a.Date = meta.declaredDate()
+	if a.Date.IsZero() {
+		a.Date = shownDate(body, cmp.Or(headline, part), set("  en en-us ").has(strings.ToLower(a.Language)))
+	}
+	if a.Date.IsZero() {
+		a.Date = addressDate(base)
+	}
+	a.Direction = direction(part)
+
+	prune(part, all, meta.isPost())
+	simplify(part, base)
+	if headline != nil {
+		a.Title = cmp.Or(line(headline), a.Title)
+		keepTargets(headline)
+	}
+	a.render(part)
+}
+
+func direction(n *html.Node) string {
+	for ; n != nil; n = n.Parent {
+		if dir := strings.ToLower(attr(n, "dir")); dir == "rtl" || dir == "ltr" {
+			return dir
 		}
 	}
-	for _, n := range cascadia.QueryAll(root, furniture) {
-		// A tag left open can put the whole page inside a menu.
-		if cascadia.Query(n, content) == nil {
-			n.Parent.RemoveChild(n)
+	return ""
+}
+
+// keepTargets removes an element, and leaves in its place the ids that links may lead to.
+func keepTargets(n *html.Node) {
+	var targets []*html.Node
+	for _, d := range append([]*html.Node{n}, slices.Collect(elements(n))...) {
+		if id := attr(d, "id"); id != "" {
+			target := element(atom.Span)
+			setAttr(target, "id", id)
+			targets = append(targets, target)
 		}
+	}
+	if n.Parent != nil {
+		replace(n, targets...)
+	}
+}
+
+// render sets the text and the HTML, unless the main part has nothing to show.
+func (a *Article) render(part *html.Node) {
+	text := plainText(part)
+	if text == "" && find(part, is(atom.Img)) == nil {
+		return
+	}
+	whole := element(atom.Div, children(part)...)
+	setAttr(whole, "id", attr(part, "id"))
+	var markup strings.Builder
+	if html.Render(&markup, whole) == nil {
+		a.Text, a.HTML = text, markup.String()
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/strikethrough"
 	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/table"
 	"github.com/PuerkitoBio/goquery"
+	"golang.org/x/net/html"
 )
 
 // maxCells limits the grids of an article's tables, which spans and ragged rows
@@ -29,13 +30,36 @@ func (a Article) Markdown() (string, error) {
 	}
 	plugins := []converter.Plugin{base.NewBasePlugin(), commonmark.NewCommonmarkPlugin(), strikethrough.NewStrikethroughPlugin()}
 	if gridSize(doc) <= maxCells {
-		plugins = append(plugins, table.NewTablePlugin(table.WithCellPaddingBehavior(table.CellPaddingBehaviorMinimal)))
+		plugins = append(plugins, table.NewTablePlugin(table.WithCellPaddingBehavior(table.CellPaddingBehaviorMinimal),
+			table.WithNewlineBehavior(table.NewlineBehaviorPreserve)))
 	}
-	markdown, err := converter.NewConverter(converter.WithPlugins(plugins...)).ConvertNode(doc.Nodes[0])
+	convert := converter.NewConverter(converter.WithPlugins(plugins...))
+	convert.Register.RendererFor("math", converter.TagTypeInline, renderFormula, converter.PriorityEarly)
+	for _, name := range []string{"sup", "sub"} {
+		convert.Register.RendererFor(name, converter.TagTypeInline, renderInTags, converter.PriorityEarly)
+	}
+	for _, name := range []string{"dl", "dt", "dd", "figure", "figcaption", "details", "summary", "aside", "section"} {
+		convert.Register.TagType(name, converter.TagTypeBlock, converter.PriorityEarly)
+	}
+	markdown, err := convert.ConvertNode(doc.Nodes[0])
 	if err != nil {
 		return "", fmt.Errorf("convert to Markdown: %w", err)
 	}
 	return string(markdown), nil
+}
+
+// renderFormula writes TeX, with no "<" that could open a tag where the dollar signs are not understood.
+func renderFormula(_ converter.Context, w converter.Writer, math *html.Node) converter.RenderStatus {
+	w.WriteString(strings.ReplaceAll(formula(math), "<", `\lt `))
+	return converter.RenderSuccess
+}
+
+// renderInTags keeps an element for which Markdown has no syntax.
+func renderInTags(ctx converter.Context, w converter.Writer, n *html.Node) converter.RenderStatus {
+	w.WriteString("<" + n.Data + ">")
+	ctx.RenderChildNodes(ctx, w, n)
+	w.WriteString("</" + n.Data + ">")
+	return converter.RenderSuccess
 }
 
 // gridSize returns a bound on the cells of all tables, once they are filled out to rectangles.

@@ -22,7 +22,7 @@ func parse(text []byte, baseSize int) *html.Node {
 	if !fewNodes(text) {
 		return nil
 	}
-	root, err := html.Parse(bytes.NewReader(text))
+	root, err := html.ParseWithOptions(bytes.NewReader(text), html.ParseOptionEnableScripting(false))
 	if err != nil || work(root, 1, baseSize) > maxWork {
 		return nil
 	}
@@ -48,6 +48,9 @@ func fewNodes(text []byte) bool {
 				continue
 			}
 		case html.StartTagToken, html.SelfClosingTagToken:
+			if element == atom.Noscript {
+				z.NextIsNotRawText()
+			}
 			if element != atom.Br && element != atom.Img && element != atom.Wbr {
 				open, unclosed = append(open, element), unclosed+copies(element)
 			}
