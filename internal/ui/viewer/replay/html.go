@@ -2,6 +2,8 @@ package replay
 
 import (
 	"bytes"
+	"cmp"
+	"iter"
 	"slices"
 	"strings"
 
@@ -13,14 +15,25 @@ const maxDepth = 4
 
 var withoutBrackets = strings.NewReplacer("<", "", ">", "")
 
-// HTML rewrites a page, or a part of one, in UTF-8. Its links open in the top window.
-func (r *Rewriter) HTML(text []byte) []byte {
+// Page rewrites a whole page in UTF-8, and makes up for the scripts that would have shown it.
+func (r *Rewriter) Page(text []byte) []byte {
+	body := r.rewrite(text, findRoles(text))
+	// Anything before the doctype would put the page in quirks mode.
+	start := 0
+	if bytes.HasPrefix(bytes.TrimSpace(body), []byte("<!DOCTYPE")) {
+		start = bytes.IndexByte(body, '>') + 1
+	}
+	return slices.Insert(body, start, []byte(roleStyles)...)
+}
+
+// HTML rewrites a part of a page in UTF-8. Its links open in the top window.
+func (r *Rewriter) HTML(text []byte) []byte { return r.rewrite(text, nil) }
+
+func (r *Rewriter) rewrite(text []byte, roles map[int]role) []byte {
 	var out bytes.Buffer
 	out.Grow(len(text))
-	z := html.NewTokenizer(bytes.NewReader(text))
-	for opened := ""; z.Next() != html.ErrorToken; {
-		token, inside := z.Token(), opened
-		opened = ""
+	ordinal := 0
+	for token, inside := range tokens(text) {
 		switch token.Type {
 		case html.DoctypeToken:
 			// It chooses between quirks and standards mode.
@@ -36,15 +49,33 @@ func (r *Rewriter) HTML(text []byte) []byte {
 				out.WriteString("</" + name + ">")
 			}
 		case html.StartTagToken, html.SelfClosingTagToken:
-			if token.Type == html.SelfClosingTagToken || token.Data == "noscript" {
-				z.NextIsNotRawText()
-			} else {
-				opened = token.Data
-			}
-			r.startTag(&out, tag(token))
+			ordinal++
+			t := tag(token)
+			t.assume(roles[ordinal])
+			r.startTag(&out, t)
 		}
 	}
 	return out.Bytes()
+}
+
+// tokens yields each token as a browser without scripts reads it, and the name of the element that opened just before.
+func tokens(text []byte) iter.Seq2[html.Token, string] {
+	return func(yield func(html.Token, string) bool) {
+		z := html.NewTokenizer(bytes.NewReader(text))
+		opened := ""
+		for z.Next() != html.ErrorToken {
+			token := z.Token()
+			if !yield(token, opened) {
+				return
+			}
+			opened = ""
+			if token.Type == html.SelfClosingTagToken || token.Type == html.StartTagToken && token.Data == "noscript" {
+				z.NextIsNotRawText()
+			} else if token.Type == html.StartTagToken {
+				opened = token.Data
+			}
+		}
+	}
 }
 
 // elementName returns the name to write for an element, or "" to leave its tags out.
@@ -75,6 +106,9 @@ func (t *tag) get(name string) string {
 	}
 	return ""
 }
+
+// lazy returns the value that a script would give to an attribute.
+func (t *tag) lazy(name string) string { return cmp.Or(t.get("data-"+name), t.get("data-lazy-"+name)) }
 
 // set replaces an attribute, or with an empty value removes it.
 func (t *tag) set(name, value string) {
@@ -145,11 +179,9 @@ func (t *tag) adapt() bool {
 			t.Data = "img"
 		}
 	case "img", "source", "iframe", "video":
-		for _, prefix := range []string{"data-lazy-", "data-"} {
-			for _, name := range []string{"src", "srcset"} {
-				if lazy := t.get(prefix + name); lazy != "" {
-					t.set(name, lazy)
-				}
+		for _, name := range []string{"src", "srcset"} {
+			if lazy := t.lazy(name); lazy != "" {
+				t.set(name, lazy)
 			}
 		}
 	}

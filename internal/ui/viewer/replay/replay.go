@@ -23,6 +23,9 @@ import (
 type Addresses struct {
 	// Link is for what a reader clicks, and Asset for what a browser loads by itself.
 	Link, Asset func(link.URL) string
+	// Section, if set, is used for a link with a fragment. A server that is to
+	// pass the fragment on to a frame must be told of it, and no browser does that.
+	Section func(link.Ref) string
 }
 
 const (
@@ -47,13 +50,13 @@ func New(at link.URL, to Addresses) *Rewriter {
 }
 
 // CSS rewrites a style sheet in UTF-8.
-func (r *Rewriter) CSS(text []byte) []byte { return r.replaceAssets(document.CSS, text) }
+func (r *Rewriter) CSS(text []byte) []byte { return withSwitches(r.replaceAssets(document.CSS, text)) }
 
 func (r *Rewriter) replaceAssets(kind document.Kind, text []byte) []byte {
 	var out []byte
 	done := 0
 	for _, ref := range document.Scan(kind, text, document.Assets).Assets {
-		address := r.address(ref.URL, r.to.Asset)
+		address := r.address(ref.URL, r.toAsset)
 		if address == "" {
 			address = nowhere
 		}
@@ -92,7 +95,12 @@ func (r *Rewriter) link(raw string) string {
 			return "#" + ref.Fragment
 		}
 	}
-	return r.address(raw, r.to.Link)
+	return r.address(raw, func(ref link.Ref) string {
+		if ref.Fragment != "" && r.to.Section != nil {
+			return r.to.Section(ref)
+		}
+		return r.to.Link(ref.URL)
+	})
 }
 
 // media is for images and the like, which may carry their content in the address.
@@ -107,10 +115,12 @@ func (r *Rewriter) asset(raw string) string {
 	if raw == "" || raw[0] == '#' {
 		return ""
 	}
-	return r.address(raw, r.to.Asset)
+	return r.address(raw, r.toAsset)
 }
 
-func (r *Rewriter) address(raw string, to func(link.URL) string) string {
+func (r *Rewriter) toAsset(ref link.Ref) string { return r.to.Asset(ref.URL) }
+
+func (r *Rewriter) address(raw string, to func(link.Ref) string) string {
 	if r.room -= len(r.base); r.room < 0 {
 		return ""
 	}
@@ -118,7 +128,7 @@ func (r *Rewriter) address(raw string, to func(link.URL) string) string {
 	if err != nil {
 		return ""
 	}
-	address := to(ref.URL)
+	address := to(ref)
 	if address != "" && ref.Fragment != "" {
 		address += "#" + url.PathEscape(link.Unescape(ref.Fragment))
 	}

@@ -71,7 +71,7 @@ func FuzzHTML(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, in string) {
 		rewriter().CSS([]byte(in))
-		out := string(rewriter().HTML([]byte(in)))
+		out := string(rewriter().Page([]byte(in)))
 		for _, at := range opening.FindAllStringIndex(out, -1) {
 			tag := wellMade.FindStringSubmatch(out[at[0]:])
 			if tag == nil || forbidden.MatchString(tag[1]) {
