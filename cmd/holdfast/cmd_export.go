@@ -67,7 +67,7 @@ func runExportSite(ctx context.Context, a *app, job *export.Job, pages saved.Pag
 		return err
 	}
 	a.console.note(fmt.Sprintf("wrote %s (pages: %d)", job.To, site.Pages))
-	for _, note := range export.Notes(site.Drifted, site.Private) {
+	for _, note := range export.Notes(site.Drifted, site.Private, site.NoArchive) {
 		a.console.note(note)
 	}
 	return nil

@@ -21,6 +21,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/holdfast/holdfast/internal/dev/pdftest"
 	"github.com/holdfast/holdfast/internal/job/export"
 	"github.com/holdfast/holdfast/internal/storage"
 	"github.com/holdfast/holdfast/internal/ui/saved"
@@ -293,6 +294,41 @@ func TestFilesAndManifest(t *testing.T) {
 }
 
 const manual = "../../../docs/datasets.md"
+
+func TestWhatPagesSayOfThemselves(t *testing.T) {
+	f := newFixture(t)
+	f.pages.Sources = append(f.pages.Sources, describer{})
+	keep := func(u link.URL, header http.Header, body string) storage.Record {
+		return must(f.store.KeepExchange(f.Context(), storage.Exchange{URL: u, Began: day(1), Method: "GET", Status: 200,
+			Header: header, Body: strings.NewReader(body), Sum: sha256.Sum256([]byte(body))}))
+	}
+	keep("https://b.test/robots.txt", http.Header{}, "User-agent: *\nContent-Signal: ai-train=no")
+	f.page(1, "https://a.test/open", "text/html", `<title>Open</title><meta name="otherbot" content="noarchive"><link rel="canonical" href="/o">`+
+		`<link rel="license" href="https://l.test/by"><p>Some <b>words`, false)
+	f.page(1, "https://b.test/closed", "text/html", `<title>Closed</title><META NAME="Robots" CONTENT="NoIndex,NoArchive"><p>Words`, false)
+	paper := keep("https://c.test/paper", http.Header{"X-Robots-Tag": {"max-snippet: 0, noai", "otherbot: nofollow, noarchive"}, "Tdm-Reservation": {"1"}},
+		string(pdftest.Text("On Wicks", "Oil rises.")))
+	for u, record := range map[link.URL]storage.Record{
+		"https://c.test/paper": paper, "https://d.test/item": must(f.store.KeepDocument(f.Context(), "https://d.test/item", []byte(`{}`), false)),
+	} {
+		f.store.SaveCapture(storage.Capture{URL: u, At: day(1), RecordID: record.ID, Standing: storage.Good})
+		f.check(1, u, link.Because(link.OK, ""))
+	}
+	f.want(export.Pages, saved.Filter{}, "title text markdown canonical_url license opt_out",
+		"Open Some words Some **words** https://a.test/o https://l.test/by <nil>",
+		"Closed Words Words <nil> <nil> ai-train=no noarchive",
+		"On Wicks Oil rises. Oil rises. <nil> <nil> noai tdm-reservation",
+		"On Lamps Lamps burn. Lamps *burn*. <nil> MIT <nil>")
+}
+
+// A describer is a source that matches nothing, and gives the same prose for any document.
+type describer struct{ sources.Source }
+
+func (describer) Match(link.Ref) (sources.Target, bool) { return sources.Target{}, false }
+
+func (describer) Describe(link.URL, []byte) (sources.Prose, bool) {
+	return sources.Prose{Title: "On Lamps", License: "MIT", HTML: "<p>Lamps <i>burn</i>."}, true
+}
 
 func TestManualNamesEveryColumn(t *testing.T) {
 	f, text := newFixture(t), string(must(os.ReadFile(manual)))

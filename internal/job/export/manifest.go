@@ -46,9 +46,10 @@ type Omission struct {
 }
 
 var (
-	leftPrivate = Omission{What: "private", Why: "reached with credentials or by an address with a secret; --include-private admits it"}
-	leftDrifted = Omission{What: "drifted", Why: "a later capture differs from the cited copy, which stands for the link; holdfast accept or --latest takes the later one"}
-	leftDamaged = Omission{What: "damaged", Why: "the capture cannot be read; holdfast verify names the file"}
+	leftPrivate   = Omission{What: "private", Why: "reached with credentials or by an address with a secret; --include-private admits it"}
+	leftDrifted   = Omission{What: "drifted", Why: "a later capture differs from the cited copy, which stands for the link; holdfast accept or --latest takes the later one"}
+	leftNoArchive = Omission{What: "noarchive", Why: "the page is marked noarchive, which asks that no copy of it be shown in public"}
+	leftDamaged   = Omission{What: "damaged", Why: "the capture cannot be read; holdfast verify names the file"}
 )
 
 // omit counts n more of a kind.
@@ -86,10 +87,11 @@ func (m *Manifest) Notes() []string {
 func (o Omission) note() string { return fmt.Sprintf("left out %d: %s", o.Count, o.Why) }
 
 // Notes says what an export that has no manifest lacks.
-func Notes(drifted, private int) (notes []string) {
+func Notes(drifted, private, noArchive int) (notes []string) {
 	var m Manifest
 	m.omit(leftDrifted, drifted)
 	m.omit(leftPrivate, private)
+	m.omit(leftNoArchive, noArchive)
 	for _, o := range m.LeftOut {
 		notes = append(notes, o.note())
 	}

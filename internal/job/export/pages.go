@@ -6,13 +6,13 @@ import (
 	"errors"
 	"io/fs"
 	"runtime"
+	"slices"
 	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/holdfast/holdfast/cache/warc"
-	"github.com/holdfast/holdfast/internal/page/article"
 	"github.com/holdfast/holdfast/internal/storage"
 	"github.com/holdfast/holdfast/internal/ui/saved"
 	"github.com/holdfast/holdfast/link"
@@ -21,28 +21,32 @@ import (
 
 // A pageRow is a link's copy.
 type pageRow struct {
-	URL         link.URL     `parquet:"url"`
-	Host        string       `parquet:"host,dict"`
-	FinalURL    link.URL     `parquet:"final_url,optional"`
-	CapturedAt  time.Time    `parquet:"captured_at,timestamp(millisecond)"`
-	Verdict     link.Verdict `parquet:"verdict,dict"`
-	ContentType string       `parquet:"content_type,optional,dict"`
-	Title       string       `parquet:"title,optional"`
-	Author      string       `parquet:"author,optional"`
-	Date        time.Time    `parquet:"date,optional,timestamp(millisecond)"`
-	Language    string       `parquet:"language,optional,dict"`
-	Text        string       `parquet:"text,optional"`
-	Digest      string       `parquet:"digest"`
-	File        string       `parquet:"warc_file,dict"`
-	Offset      int64        `parquet:"warc_offset"`
-	Length      int64        `parquet:"warc_length"`
-	Drifted     bool         `parquet:"drifted"`
+	URL          link.URL     `parquet:"url"`
+	Host         string       `parquet:"host,dict"`
+	FinalURL     link.URL     `parquet:"final_url,optional"`
+	CapturedAt   time.Time    `parquet:"captured_at,timestamp(millisecond)"`
+	Verdict      link.Verdict `parquet:"verdict,dict"`
+	ContentType  string       `parquet:"content_type,optional,dict"`
+	Title        string       `parquet:"title,optional"`
+	Author       string       `parquet:"author,optional"`
+	Date         time.Time    `parquet:"date,optional,timestamp(millisecond)"`
+	Language     string       `parquet:"language,optional,dict"`
+	Text         string       `parquet:"text,optional"`
+	Digest       string       `parquet:"digest"`
+	File         string       `parquet:"warc_file,dict"`
+	Offset       int64        `parquet:"warc_offset"`
+	Length       int64        `parquet:"warc_length"`
+	Drifted      bool         `parquet:"drifted"`
+	CanonicalURL link.URL     `parquet:"canonical_url,optional"`
+	License      string       `parquet:"license,optional,dict"`
+	Markdown     string       `parquet:"markdown,optional"`
+	OptOut       string       `parquet:"opt_out,optional,dict"`
 }
 
 var (
 	leftUncaptured = Omission{What: "uncaptured", Why: "the link has no good capture in the range; the links table has its verdict"}
 	leftToHN       = Omission{What: "hacker-news", Why: "its items are in the hn table"}
-	leftNoText     = Omission{What: "text", Why: "the row has no text: the page is neither HTML nor plain text, or cannot be decoded"}
+	leftNoText     = Omission{What: "text", Why: "the row has no text: the file is neither HTML, PDF nor plain text, or cannot be decoded"}
 )
 
 // A page is what became of a link: a row, an omission, or both.
@@ -58,13 +62,17 @@ const lookAhead = 8
 // pageRows extracts on all cores, and emits in the order of the URLs.
 func (x *exporter) pageRows(ctx context.Context, emit func(*pageRow) error) error {
 	wanted := func(l storage.Link) bool { return x.Filter.Verdict(l.Last.Verdict) }
+	signals, err := x.pages.SiteSignals(ctx)
+	if err != nil {
+		return err
+	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 
 	cores := runtime.GOMAXPROCS(0)
 	queue := make(chan chan page, lookAhead*cores)
 	var private int
-	var err, readErr error
+	var readErr error
 	go func() {
 		defer close(queue)
 		var workers errgroup.Group
@@ -73,7 +81,7 @@ func (x *exporter) pageRows(ctx context.Context, emit func(*pageRow) error) erro
 			result := make(chan page, 1)
 			queue <- result
 			workers.Go(func() error {
-				result <- x.page(l)
+				result <- x.page(l, signals)
 				return nil
 			})
 			return nil
@@ -99,7 +107,7 @@ func (x *exporter) pageRows(ctx context.Context, emit func(*pageRow) error) erro
 	return cmp.Or(err, readErr)
 }
 
-func (x *exporter) page(l storage.Link) page {
+func (x *exporter) page(l storage.Link, signals *saved.SiteSignals) page {
 	if l.Last.Via == hackernews.Name {
 		return page{left: leftToHN}
 	}
@@ -111,11 +119,9 @@ func (x *exporter) page(l storage.Link) page {
 	record := kept.Record
 	p := page{row: &pageRow{URL: l.URL, Host: l.URL.Host(), FinalURL: kept.FinalURL, CapturedAt: kept.At, Verdict: l.Last.Verdict,
 		ContentType: record.ContentType, Digest: record.Digest, File: record.File, Offset: record.Offset, Length: record.Length, Drifted: drifted}}
-	var a article.Article
-	if record.Type == warc.Resource {
-		a.Text, err = x.pages.Render(record, saved.Text)
-	} else {
-		a, err = x.pages.Article(record)
+	p.row.OptOut, err = x.optOuts(record, signals)
+	if err == nil {
+		err = x.fillText(p.row, record)
 	}
 	_, isDiskFault := errors.AsType[*fs.PathError](err)
 	switch {
@@ -126,11 +132,43 @@ func (x *exporter) page(l storage.Link) page {
 	case err != nil:
 		p.left = leftNoText
 	}
-	p.row.Title, p.row.Author, p.row.Language, p.row.Text = a.Title, a.Author, a.Language, strings.TrimSpace(a.Text)
-	if !a.Date.IsZero() {
-		p.row.Date = a.Date.UTC()
-	}
 	return p
+}
+
+func (x *exporter) fillText(row *pageRow, record storage.Record) error {
+	a, err := x.pages.Article(record)
+	if err != nil {
+		return err
+	}
+	row.Title, row.Author, row.Language, row.Text = a.Title, a.Author, a.Language, strings.TrimSpace(a.Text)
+	row.CanonicalURL, row.License = a.Canonical, a.License
+	if !a.Date.IsZero() {
+		row.Date = a.Date.UTC()
+	}
+	markdown, err := a.Markdown()
+	row.Markdown = strings.TrimSpace(markdown)
+	return err
+}
+
+// optOuts returns those of a page and of its site, sorted and joined by spaces.
+func (x *exporter) optOuts(record storage.Record, signals *saved.SiteSignals) (string, error) {
+	own, err := x.pages.OptOuts(record)
+	if err != nil {
+		return "", err
+	}
+	refuses, err := signals.RefuseTraining(record.URL)
+	if err != nil {
+		return "", err
+	}
+	var names []string
+	if refuses {
+		names = append(names, string(saved.NoTraining))
+	}
+	for _, o := range own {
+		names = append(names, string(o))
+	}
+	slices.Sort(names)
+	return strings.Join(slices.Compact(names), " "), nil
 }
 
 // copyOf returns a link's copy within the filter's range, and whether a later capture differs; or why there is none.

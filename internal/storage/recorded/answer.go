@@ -107,18 +107,18 @@ func Parse(store *storage.Reader, record storage.Record, parts document.Part) (*
 	if !MayParse(record) {
 		return new(document.Page), nil
 	}
-	body, err := content(store, record)
+	body, err := content(store, record, document.MaxSize)
 	return document.Read(record.ContentType, body, parts), err
 }
 
-// content returns as much of a record as parsers see. A broken content encoding is no error.
-func content(store *storage.Reader, record storage.Record) ([]byte, error) {
+// content returns a record's first bytes. A broken content encoding is no error.
+func content(store *storage.Reader, record storage.Record, limit int64) ([]byte, error) {
 	body, err := store.Open(record)
 	if err != nil {
 		return nil, err
 	}
 	defer body.Close()
-	data, err := io.ReadAll(io.LimitReader(body, document.MaxSize))
+	data, err := io.ReadAll(io.LimitReader(body, limit))
 	if errors.Is(err, storage.ErrDamaged) {
 		return nil, err
 	}

@@ -71,9 +71,12 @@ func Drifted(store *storage.Reader, baseline storage.Record, now Body) (bool, er
 	if baseline.Type == warc.Resource {
 		return false, nil
 	}
-	first, err := mainText(store, baseline)
+	if isPageForFile(baseline.ContentType, now.ContentType) {
+		return true, nil
+	}
+	first, err := Article(store, baseline)
 	if errors.Is(err, article.ErrNoText) {
-		return isPageForFile(baseline.ContentType, now.ContentType), nil
+		return false, nil
 	}
 	if err != nil {
 		return false, err
@@ -85,17 +88,6 @@ func Drifted(store *storage.Reader, baseline storage.Record, now Body) (bool, er
 // isPageForFile reports whether a file, such as a PDF, has given way to a web page.
 func isPageForFile(was, is string) bool {
 	return document.KindOf(was, nil) == document.Other && document.KindOf(is, nil) == document.HTML
-}
-
-func mainText(store *storage.Reader, record storage.Record) (article.Article, error) {
-	if !MayParse(record) {
-		return article.Article{}, article.ErrNoText
-	}
-	body, err := content(store, record)
-	if err != nil {
-		return article.Article{}, err
-	}
-	return article.Extract(record.ContentType, body, record.URL)
 }
 
 // Cited returns the copy to give for a link, of which newest is the last good
@@ -221,17 +213,20 @@ func (h *history) retains(record storage.Record) (bool, error) {
 		// The site has gained a source, unless the link now leads to another.
 		return record.URL.Domain() == first.URL.Domain(), nil
 	}
+	if isPageForFile(first.ContentType, record.ContentType) {
+		return false, nil
+	}
 	if h.text == nil {
-		text, err := mainText(h.store, first)
+		text, err := Article(h.store, first)
 		if errors.Is(err, article.ErrNoText) {
-			return !isPageForFile(first.ContentType, record.ContentType), nil
+			return true, nil
 		}
 		if err != nil {
 			return false, err
 		}
 		h.text = &text
 	}
-	text, err := mainText(h.store, record)
+	text, err := Article(h.store, record)
 	if err != nil && !errors.Is(err, article.ErrNoText) {
 		return false, err
 	}

@@ -12,12 +12,10 @@ import (
 
 	"github.com/holdfast/holdfast/cache/warc"
 	"github.com/holdfast/holdfast/internal/page/article"
-	"github.com/holdfast/holdfast/internal/page/document"
 	"github.com/holdfast/holdfast/internal/storage"
 	"github.com/holdfast/holdfast/internal/storage/recorded"
 	"github.com/holdfast/holdfast/link"
 	"github.com/holdfast/holdfast/sources"
-	"github.com/holdfast/holdfast/sources/hackernews"
 )
 
 // maxDocument bounds a source's document as it is read for its text.
@@ -126,76 +124,9 @@ func (p Pages) absence(u link.URL, at time.Time) error {
 	return fmt.Errorf("%s: %w: %s", u, storage.ErrNoCapture, why)
 }
 
-// A Form is a way to show a capture's content.
-type Form string
-
-const (
-	Text     Form = "text"
-	Markdown Form = "markdown"
-)
-
-// Render returns the article without its furniture, or a thread as nested
-// comments. Another source's document is its JSON.
-func (p Pages) Render(record storage.Record, form Form) (string, error) {
-	if record.Type == warc.Resource {
-		body, err := p.Store.Content(record, maxDocument)
-		if err != nil {
-			return "", err
-		}
-		thread, err := p.thread(record, body)
-		switch {
-		case err != nil:
-			return indentJSON(body), nil
-		case form == Markdown:
-			return thread.Markdown(), nil
-		}
-		return thread.PlainText(), nil
-	}
-	a, err := p.Article(record)
-	switch {
-	case err != nil:
-		return "", err
-	case form == Markdown:
-		return a.Markdown()
-	}
-	return a.Text + "\n", nil
-}
-
-// Article returns the main text of a page.
-func (p Pages) Article(record storage.Record) (article.Article, error) {
-	body, err := p.Store.Content(record, document.MaxSize)
-	if err != nil {
-		return article.Article{}, err
-	}
-	a, err := article.Extract(record.ContentType, body, record.URL)
-	if err != nil {
-		err = fmt.Errorf("%s (%s): %w", record.URL, record.ContentType, err)
-	}
-	return a, err
-}
-
-// Thread returns the Hacker News thread in a record, or [hackernews.ErrNotThread].
-func (p Pages) Thread(record storage.Record) (*hackernews.Thread, error) {
-	if record.Type != warc.Resource {
-		return nil, hackernews.ErrNotThread
-	}
-	body, err := p.Store.Content(record, maxDocument)
-	if err != nil {
-		return nil, err
-	}
-	return p.thread(record, body)
-}
-
-func (p Pages) thread(record storage.Record, body []byte) (*hackernews.Thread, error) {
-	if record.URL.Host() != "news.ycombinator.com" {
-		return nil, hackernews.ErrNotThread
-	}
-	return hackernews.ParseThread(body)
-}
-
 // Before returns the newest good capture before c whose text differs from c's.
 func (p Pages) Before(c storage.Copy) (storage.Copy, bool, error) {
-	text, err := p.Render(c.Record, Text)
+	text, err := p.Wording(c.Record)
 	for digest := c.Record.Digest; err == nil; {
 		var found bool
 		c, found, err = p.Store.Newest(c.URL, c.Standing, c.At.Add(-time.Nanosecond))
@@ -203,7 +134,7 @@ func (p Pages) Before(c storage.Copy) (storage.Copy, bool, error) {
 			break
 		}
 		if c.Record.Digest != digest {
-			older, err := p.Render(c.Record, Text)
+			older, err := p.Wording(c.Record)
 			if !errors.Is(err, article.ErrNoText) && (err != nil || older != text) {
 				return c, err == nil, err
 			}
@@ -215,11 +146,11 @@ func (p Pages) Before(c storage.Copy) (storage.Copy, bool, error) {
 
 // Diff returns what changed in the text between two captures, as a unified diff.
 func (p Pages) Diff(older, newer storage.Copy) (string, error) {
-	before, err := p.Render(older.Record, Text)
+	before, err := p.Wording(older.Record)
 	if err != nil {
 		return "", err
 	}
-	after, err := p.Render(newer.Record, Text)
+	after, err := p.Wording(newer.Record)
 	label := func(c storage.Copy) string { return string(c.URL) + "\t" + c.At.Format(time.RFC3339) }
 	return udiff.Unified(label(older), label(newer), before, after), err
 }

@@ -6,11 +6,15 @@ import (
 	"io"
 	"mime"
 	"net/http"
+	"net/url"
 	"path"
+	"slices"
 	"strings"
 	"time"
 
+	"github.com/holdfast/holdfast/internal/page/article"
 	"github.com/holdfast/holdfast/internal/page/document"
+	"github.com/holdfast/holdfast/internal/page/pdf"
 	"github.com/holdfast/holdfast/internal/storage"
 	"github.com/holdfast/holdfast/internal/ui/viewer/reading"
 	"github.com/holdfast/holdfast/internal/ui/viewer/replay"
@@ -31,9 +35,11 @@ type copyPage struct {
 	// URL is the link that was asked for, and Route the way in which it is shown.
 	URL   link.URL
 	Route string
-	Title string
-	Copy  storage.Copy
-	Form  reading.Form
+	// Section is the fragment of the link, which the saved page is to open at.
+	Section string
+	Title   string
+	Copy    storage.Copy
+	Form    reading.Form
 	// Older and Newer are the times of the captures beside this one, or zero.
 	Older, Newer time.Time
 	// Latest is the time of the newest capture, if this is the link's copy and that one differs.
@@ -73,6 +79,7 @@ func (v *Viewer) showCopy(w http.ResponseWriter, r *http.Request, route string) 
 	}
 	return v.withCopy(u, at, func(c storage.Copy) (err error) {
 		page := copyPage{URL: u, Route: route, Title: shortURL(u), Copy: c, Media: mediaType(c.Record)}
+		page.Section = r.URL.Query().Get("section")
 		page.Form, err = reading.FormOf(v.pages.Store, c.Record)
 		if err != nil {
 			return err
@@ -99,8 +106,14 @@ func (v *Viewer) showCopy(w http.ResponseWriter, r *http.Request, route string) 
 			return show(w, http.StatusOK, "replay", page)
 		}
 		page.View, err = reading.Load(v.pages, c.Record, addresses(route, c.At))
+		if page.Form == reading.PDF && errors.Is(err, article.ErrNoText) {
+			return show(w, http.StatusOK, "file", page)
+		}
 		if err != nil {
 			return err
+		}
+		if page.Form == reading.PDF {
+			page.View.File = address(savedRoute, u, c.At)
 		}
 		page.Title = cmp.Or(page.View.Title, page.Title)
 		page.View.Title = page.Title
@@ -121,6 +134,15 @@ func (v *Viewer) passedOver(c storage.Copy) (time.Time, error) {
 	return newest.At, nil
 }
 
+// Frame is the address of the saved page itself.
+func (p copyPage) Frame() string {
+	frame := address(savedRoute, p.URL, p.Copy.At)
+	if p.Section == "" {
+		return frame
+	}
+	return frame + "#" + p.Section
+}
+
 // Kind is the first part of the file's type, as in "image".
 func (p copyPage) Kind() string {
 	kind, _, _ := strings.Cut(p.Media, "/")
@@ -129,10 +151,14 @@ func (p copyPage) Kind() string {
 
 // addresses leads every reference to the store as it was at a time.
 func addresses(linkRoute string, at time.Time) replay.Addresses {
-	return replay.Addresses{
+	to := replay.Addresses{
 		Link:  func(u link.URL) string { return address(linkRoute, u, at) },
 		Asset: func(u link.URL) string { return address(savedRoute, u, at) },
 	}
+	if linkRoute == "/replay" {
+		to.Section = func(ref link.Ref) string { return to.Link(ref.URL) + "&section=" + url.QueryEscape(ref.Fragment) }
+	}
+	return to
 }
 
 func (v *Viewer) saved(w http.ResponseWriter, r *http.Request) error {
@@ -162,18 +188,22 @@ func (v *Viewer) sendSaved(w http.ResponseWriter, r *http.Request, c storage.Cop
 		return err
 	}
 	h, rewriter := w.Header(), replay.New(c.Record.URL, addresses("/replay", at))
-	switch document.KindOf(c.Record.ContentType, content) {
+	kind, media := document.KindOf(c.Record.ContentType, content), mediaType(c.Record)
+	if pdf.Is(content) {
+		kind, media = document.Other, "application/pdf"
+	}
+	switch kind {
 	case document.HTML:
 		h.Set("Content-Type", "text/html; charset=utf-8")
-		w.Write(rewriter.HTML(document.ToUTF8(c.Record.ContentType, content)))
+		w.Write(rewriter.Page(document.ToUTF8(c.Record.ContentType, content)))
 	case document.CSS:
 		h.Set("Content-Type", "text/css; charset=utf-8")
 		w.Write(rewriter.CSS(document.ToUTF8(c.Record.ContentType, content)))
 	default:
 		// A page can use an attachment as an image or a font, but a browser never opens
 		// one as a document, whose links would be live.
-		h.Set("Content-Type", mediaType(c.Record))
-		h.Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": fileName(c.Record.URL)}))
+		h.Set("Content-Type", media)
+		h.Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": fileName(c.Record.URL, media)}))
 		w.Write(content)
 		if r.Method == http.MethodGet {
 			if _, err := io.Copy(w, body); err != nil {
@@ -192,9 +222,30 @@ func mediaType(record storage.Record) string {
 	return media
 }
 
-func fileName(u link.URL) string {
+// extensions has the usual one for each type that has several, or that a system's own table may lack.
+var extensions = map[string]string{
+	"application/octet-stream": "", "application/gzip": ".gz", "application/zip": ".zip", "application/epub+zip": ".epub", "application/postscript": ".ps",
+	"application/xml": ".xml", "text/xml": ".xml", "text/plain": ".txt", "text/csv": ".csv", "image/jpeg": ".jpg", "image/svg+xml": ".svg",
+	"audio/mpeg": ".mp3", "video/mp4": ".mp4", "video/webm": ".webm",
+}
+
+// fileName returns the end of a URL's path, with an extension for the media type if it has none.
+func fileName(u link.URL, media string) string {
+	name := path.Base(link.Unescape(u.Path()))
+	extension := strings.ToLower(path.Ext(name))
 	if u.Path() == "/" {
-		return u.Host()
+		name, extension = u.Host(), ""
 	}
-	return path.Base(link.Unescape(u.Path()))
+	known, _ := mime.ExtensionsByType(media)
+	usual, listed := extensions[media]
+	if !listed && len(known) > 0 {
+		usual = known[0]
+	}
+	// Neither the end of a number such as 2101.00001v2 nor that of a script's name tells what the file is.
+	isNumber := strings.Trim(extension, ".v0123456789") == ""
+	isScript := slices.Contains([]string{".php", ".asp", ".aspx", ".jsp", ".cgi", ".do"}, extension)
+	if isNumber || isScript || media == "application/pdf" && extension != ".pdf" {
+		return name + usual
+	}
+	return name
 }

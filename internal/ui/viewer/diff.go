@@ -7,13 +7,13 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/aymanbagabas/go-udiff/lcs"
 
 	"github.com/holdfast/holdfast/internal/page/article"
 	"github.com/holdfast/holdfast/internal/storage"
-	"github.com/holdfast/holdfast/internal/ui/saved"
 	"github.com/holdfast/holdfast/link"
 )
 
@@ -67,7 +67,7 @@ func (v *Viewer) diff(w http.ResponseWriter, r *http.Request) error {
 func (v *Viewer) text(u link.URL, at time.Time) (found storage.Copy, text string, err error) {
 	err = v.withCopy(u, at, func(c storage.Copy) (err error) {
 		found = c
-		text, err = v.pages.Render(c.Record, saved.Text)
+		text, err = v.pages.Wording(c.Record)
 		return err
 	})
 	return found, text, err
@@ -106,11 +106,16 @@ func paragraphs(text string) []string {
 	return slices.DeleteFunc(strings.Split(text, "\n"), func(line string) bool { return strings.TrimSpace(line) == "" })
 }
 
-var wordAndSpace = regexp.MustCompile(`\s*\S+\s*`)
+// unspaced has the scripts that put no space between words, and their punctuation. In them, each character counts as a word.
+const unspaced = `\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\x{3001}-\x{303f}\x{ff01}-\x{ff65}`
+
+var wordAndSpace = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\s*(?:[` + unspaced + `]\pM*|[^\s` + unspaced + `]+)\s*`)
+})
 
 // words returns a text's words with the space around them, and bare.
 func words(text string) (spaced, bare []string) {
-	spaced = wordAndSpace.FindAllString(text, -1)
+	spaced = wordAndSpace().FindAllString(text, -1)
 	for _, word := range spaced {
 		bare = append(bare, strings.TrimSpace(word))
 	}

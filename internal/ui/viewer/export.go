@@ -14,12 +14,15 @@ import (
 	"path"
 	"regexp"
 	"runtime"
+	"slices"
 	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/holdfast/holdfast/internal/page/article"
 	"github.com/holdfast/holdfast/internal/page/document"
+	"github.com/holdfast/holdfast/internal/page/pdf"
 	"github.com/holdfast/holdfast/internal/storage"
 	"github.com/holdfast/holdfast/internal/ui/saved"
 	"github.com/holdfast/holdfast/internal/ui/viewer/reading"
@@ -50,11 +53,12 @@ type exported struct {
 	Path, Title string
 	// Drifted says that a later capture differs.
 	Drifted bool
+	form    reading.Form
 }
 
 // A Site counts the pages of a static site, those of them whose later captures
-// differ, and the links that were left out as private.
-type Site struct{ Pages, Drifted, Private int }
+// differ, and the links that were left out as private or at their publisher's wish.
+type Site struct{ Pages, Drifted, Private, NoArchive int }
 
 // ExportSite writes the reader view of each link's copy that the filter admits, with
 // its images, an index, and a map of URLs to copies. It removes what an earlier export wrote
@@ -95,7 +99,7 @@ func (e *export) choose(ctx context.Context, all saved.Pages) error {
 		}
 		err = storage.ErrNoCapture
 		if len(public.History) > 0 {
-			err = e.add(l.URL)
+			err = e.add(ctx, l.URL)
 		}
 		if errors.Is(err, storage.ErrNoCapture) {
 			_, err = all.WithLatest().FindPage(string(l.URL), e.filter.Last())
@@ -111,7 +115,7 @@ func (e *export) choose(ctx context.Context, all saved.Pages) error {
 }
 
 // add reads a link's copy through, so that no page comes to link to one that proves damaged.
-func (e *export) add(u link.URL) error {
+func (e *export) add(ctx context.Context, u link.URL) error {
 	return whileDamaged(func() error {
 		newest, err := e.WithLatest().FindPage(string(u), e.filter.Last())
 		if err != nil {
@@ -125,10 +129,18 @@ func (e *export) add(u link.URL) error {
 		if err != nil || form == reading.File {
 			return err
 		}
-		if _, err := e.Store.Content(found.Record, document.MaxSize); err != nil {
+		if err := e.Store.Check(ctx, found.Record); err != nil {
 			return err
 		}
-		page := &exported{Copy: found, Link: u, Path: pagePath(u), Drifted: found.At.Before(newest.At)}
+		optOuts, err := e.OptOuts(found.Record)
+		if err != nil {
+			return err
+		}
+		if slices.Contains(optOuts, saved.NoArchive) {
+			e.site.NoArchive++
+			return nil
+		}
+		page := &exported{Copy: found, Link: u, Path: pagePath(u), Drifted: found.At.Before(newest.At), form: form}
 		e.pages = append(e.pages, page)
 		e.paths[u] = page.Path
 		e.paths[found.Record.URL] = cmp.Or(e.paths[found.Record.URL], page.Path)
@@ -203,6 +215,9 @@ func (e *export) writePage(page *exported) error {
 			return images[u]
 		},
 	})
+	if page.form == reading.PDF && (err == nil || errors.Is(err, article.ErrNoText)) {
+		view.File, err = e.writePDF(page.Record)
+	}
 	if err := cmp.Or(err, failure); err != nil {
 		return err
 	}
@@ -212,6 +227,22 @@ func (e *export) writePage(page *exported) error {
 		*exported
 		View *reading.View
 	}{page, view})
+}
+
+// writePDF returns the file's address from a page. One past the limit is left at its own.
+func (e *export) writePDF(record storage.Record) (string, error) {
+	file, err := e.Store.Content(record, pdf.MaxSize+1)
+	if err != nil || len(file) > pdf.MaxSize {
+		return string(record.URL), storeFault(err)
+	}
+	return e.writeFile("files", "pdf", file)
+}
+
+// writeFile names a file after its bytes, and returns its address from a page.
+func (e *export) writeFile(folder, extension string, content []byte) (string, error) {
+	sum := sha256.Sum256(content)
+	name := fmt.Sprintf("%s/%x.%s", folder, sum[:12], extension)
+	return "../" + name, e.folder.write(name, content)
 }
 
 // writeImage returns the image's address from a page, or "" if there is none to publish.
@@ -233,9 +264,7 @@ func (e *export) writeImage(u link.URL, at time.Time) (string, error) {
 	if extension == "" {
 		return "", nil
 	}
-	sum := sha256.Sum256(image)
-	name := fmt.Sprintf("images/%x.%s", sum[:12], extension)
-	return "../" + name, e.folder.write(name, image)
+	return e.writeFile("images", extension, image)
 }
 
 func imageExtension(image []byte) string {

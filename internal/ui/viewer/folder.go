@@ -22,7 +22,7 @@ const (
 )
 
 // generatedName is what may be removed, whatever else a ledger has come to list.
-var generatedName = regexp.MustCompile(`^(pages/[a-z0-9-]*-[0-9a-f]{16}\.html|images/[0-9a-f]{24}\.[a-z]+)$`)
+var generatedName = regexp.MustCompile(`^(pages/[a-z0-9-]*-[0-9a-f]{16}\.html|(images|files)/[0-9a-f]{24}\.[a-z]+)$`)
 
 // A folder is an export's destination, which may hold other people's files too.
 // It is safe for concurrent use.

@@ -53,7 +53,7 @@ func TestLinkAndItsChanges(t *testing.T) {
 	page.has(".timeline li", "answer of 410", "Dead", "New version saved", "First saved", "1 later visit", "Alive").has(".stack li", "posts/", "line ")
 	page.counts("select[name=from] option", 4)
 	changes := get(t, v, page.attr(".timeline a[href^='/diff']", "href"), http.StatusOK)
-	changes.has("del", "40").has("ins", "112", "A correction").has(".gap", "3 unchanged")
+	changes.has("del", "40").has("ins", "112", "A correction").has(".gap", "4 unchanged")
 	if removed := changes.text("del"); strings.Contains(removed, "season") {
 		t.Errorf("a word that stayed is among the removed: %s", removed)
 	}

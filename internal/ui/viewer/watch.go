@@ -204,7 +204,7 @@ func (w *watcher) words(u link.URL) (title, text string, err error) {
 	err = whileDamaged(func() error {
 		found, err := reading.Nearest(w.pages, u, time.Time{})
 		if err == nil {
-			title, text, err = reading.Words(w.pages, found.Record)
+			title, text, err = w.pages.Words(found.Record)
 		}
 		return err
 	})

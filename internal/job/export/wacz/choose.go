@@ -54,7 +54,7 @@ type dated struct {
 
 type pick struct {
 	dated
-	// asResponse marks a revisit whose original may not go in.
+	// asResponse marks a revisit that is written with its payload.
 	asResponse bool
 }
 
@@ -162,7 +162,7 @@ func (c *choice) takeCaptures(ctx context.Context) error {
 		hasDrifted := capture.Standing == storage.Good && capture.At.After(citedAt)
 		if err == nil && !hasDrifted {
 			listed = record.Digest
-			err = c.list(reached, record)
+			c.pages = append(c.pages, page{reached, record})
 		}
 		if err != nil {
 			return err
@@ -233,6 +233,9 @@ func (c *choice) takeOriginals(ctx context.Context) error {
 		harmless := taken || !c.hasGood[replayKey(original.URL)] || original.Status == record.Status && c.goodVersions[version{original.URL, original.Digest}]
 		switch {
 		case record.Type != warc.Revisit:
+		case record.Status/100 == 3 && record.Status != http.StatusNotModified:
+			// ReplayWeb.page would follow the original's Location, and not the revisit's own.
+			c.records[p.id] = pick{p.dated, true}
 		case original.ID == record.RefersTo && harmless && !private:
 			c.records[original.ID] = pick{dated: dated{original.ID, original.Date}}
 		case record.Status == http.StatusNotModified:

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/holdfast/holdfast/cache/warc"
@@ -13,20 +14,31 @@ import (
 	"github.com/holdfast/holdfast/link"
 )
 
-// A page is a line of pages.jsonl.
+// maxText bounds the text that is listed for a page, since a replay tool holds all of it in memory to search it.
+const maxText = 256 << 10
+
+// A page is a version that is listed, under the URL from which a replay tool reaches it.
 type page struct {
+	url    link.URL
+	record storage.Record
+}
+
+// A pageLine is a line of pages.jsonl.
+type pageLine struct {
 	URL   link.URL  `json:"url"`
 	Time  time.Time `json:"ts"`
 	Title string    `json:"title,omitempty"`
+	Text  string    `json:"text,omitempty"`
 }
 
-func (c *choice) list(u link.URL, record storage.Record) error {
-	answer, err := recorded.Read(c.store, record)
-	if err != nil {
-		return err
+func (c *choice) describe(p page) (pageLine, error) {
+	title, text, err := c.saved.Words(p.record)
+	text = strings.ToValidUTF8(text[:min(len(text), maxText)], "")
+	// A broken content encoding leaves some of the words, and the record itself has been checked.
+	if !errors.Is(err, storage.ErrDamaged) {
+		err = nil
 	}
-	c.pages = append(c.pages, page{u, record.Date, answer.Page.Title})
-	return nil
+	return pageLine{p.url, p.record.Date, title, text}, err
 }
 
 // takeCapture takes a capture's record with its redirects and assets. It returns

@@ -7,12 +7,12 @@ package wacz
 import (
 	"archive/zip"
 	"bufio"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
 	"hash"
 	"io"
-	"net/http"
 	"path"
 	"slices"
 	"strings"
@@ -56,7 +56,7 @@ func Write(ctx context.Context, w io.Writer, pages saved.Pages, filter saved.Fil
 		err = p.addIndex(index)
 	}
 	if err == nil {
-		err = p.addPages(chosen.pages)
+		err = p.addPages(ctx, chosen)
 	}
 	if err == nil {
 		err = p.finish()
@@ -125,14 +125,22 @@ func (p *packer) addArchive(ctx context.Context, chosen *choice) (index []string
 			} else if record.Type == warc.Revisit {
 				line.MIME = "warc/revisit"
 			}
-			line.Filename, line.Offset = name, m.size
+			line.Offset = m.size
 			line.Length, err = write(ctx, m, record)
 			if err != nil {
 				return err
 			}
-			if chosen.replays(record) {
-				index = append(index, line.String())
+			if !chosen.replays(record) {
+				continue
 			}
+			if record.Type == warc.Resource {
+				line, err = chosen.addDocumentPage(m, record)
+				if err != nil {
+					return err
+				}
+			}
+			line.Filename = name
+			index = append(index, line.String())
 		}
 		return nil
 	})
@@ -140,11 +148,7 @@ func (p *packer) addArchive(ctx context.Context, chosen *choice) (index []string
 }
 
 func indexLine(record storage.Record) warc.IndexLine {
-	line := warc.IndexLine{URL: string(record.URL), Date: record.Date, MIME: record.ContentType, Status: record.Status, Digest: record.Digest}
-	if record.Type == warc.Resource {
-		line.Status = http.StatusOK
-	}
-	return line
+	return warc.IndexLine{URL: string(record.URL), Date: record.Date, MIME: record.ContentType, Status: record.Status, Digest: record.Digest}
 }
 
 func (p *packer) addIndex(lines []string) error {
@@ -159,14 +163,23 @@ func (p *packer) addIndex(lines []string) error {
 	})
 }
 
-func (p *packer) addPages(pages []page) error {
+// addPages says that the pages have text, without which ReplayWeb.page searches only titles and URLs.
+func (p *packer) addPages(ctx context.Context, chosen *choice) error {
 	return p.add(pagesPath, zip.Deflate, func(m *member) error {
-		_, err := io.WriteString(m, `{"format":"json-pages-1.0","id":"pages","title":"All Pages"}`+"\n")
-		lines := json.NewEncoder(m)
-		for i := 0; err == nil && i < len(pages); i++ {
-			err = lines.Encode(pages[i])
+		if _, err := io.WriteString(m, `{"format":"json-pages-1.0","id":"pages","title":"All Pages","hasText":true}`+"\n"); err != nil {
+			return err
 		}
-		return err
+		lines := json.NewEncoder(m)
+		for _, page := range chosen.pages {
+			line, err := chosen.describe(page)
+			if err := cmp.Or(err, ctx.Err()); err != nil {
+				return err
+			}
+			if err := lines.Encode(line); err != nil {
+				return err
+			}
+		}
+		return nil
 	})
 }
 

@@ -95,7 +95,7 @@ type opened struct {
 	Summary
 	files map[string][]byte
 	index []warctest.Line
-	pages []page
+	pages []pageLine
 }
 
 func export(t *testing.T, dir string, filter saved.Filter) *opened {
@@ -129,7 +129,7 @@ func export(t *testing.T, dir string, filter saved.Filter) *opened {
 		o.content(t, line)
 	}
 	for _, line := range slices.Collect(bytes.Lines(o.files[pagesPath]))[1:] {
-		o.pages = append(o.pages, page{})
+		o.pages = append(o.pages, pageLine{})
 		if err := json.Unmarshal(line, &o.pages[len(o.pages)-1]); err != nil {
 			t.Fatal(err)
 		}
@@ -190,7 +190,7 @@ func TestWholeStore(t *testing.T) {
 	for u, want := range map[link.URL]string{
 		"https://a.test/essay": essay, "https://b.test/copy": essay, "https://a.test/walled": essay,
 		"https://a.test/lost": "<title>Lost", "https://a.test/cut": "</p>", "https://a.test/blank": "<title>Blank",
-		"https://b.test/newline.txt": "\n", "https://a.test/never": "404", "https://cdn.test/old.png": "dot", "https://short.test/hn": `"id":100`,
+		"https://b.test/newline.txt": "\n", "https://a.test/never": "404", "https://cdn.test/old.png": "dot", "https://short.test/hn": "<title>",
 	} {
 		if got := o.shows(t, u); !strings.Contains(got, want) {
 			t.Errorf("%s shows %.80q, want %q", u, got, want)
@@ -202,7 +202,7 @@ func TestWholeStore(t *testing.T) {
 		}
 	}
 	if o.Pages != 9 || len(o.pages) != o.Pages || o.Private < 2 ||
-		!slices.ContainsFunc(o.pages, func(p page) bool { return p.URL == "https://short.test/1" && p.Title == "On tides" }) {
+		!slices.ContainsFunc(o.pages, func(p pageLine) bool { return p.URL == "https://short.test/1" && p.Title == "On tides" }) {
 		t.Errorf("got %+v and the pages %v", o.Summary, o.pages)
 	}
 	text := warctest.Text(t, o.files[archivePath]) + string(o.files[indexPath]) + string(o.files[pagesPath])
@@ -263,7 +263,10 @@ func TestOtherToolsIndexItAlike(t *testing.T) {
 		t.Fatal(err)
 	}
 	compare := func(t *testing.T, theirs []warctest.Line) {
-		theirs = slices.DeleteFunc(theirs, func(l warctest.Line) bool { return l.Status == http.StatusNotModified })
+		theirs = slices.DeleteFunc(theirs, func(l warctest.Line) bool { 
+			isDocument := strings.Contains(l.URL, "/item?id=") && l.MIME == "application/json"
+			return l.Status == http.StatusNotModified || isDocument
+		})
 		if diff := cmp.Diff(warctest.Places(theirs), warctest.Places(o.index)); diff != "" {
 			t.Error(diff)
 		}

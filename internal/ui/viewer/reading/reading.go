@@ -3,15 +3,12 @@
 package reading
 
 import (
-	"cmp"
-	"html"
 	"html/template"
 	"sync"
 	"time"
 
 	"github.com/microcosm-cc/bluemonday"
 
-	"github.com/holdfast/holdfast/cache/warc"
 	"github.com/holdfast/holdfast/internal/storage"
 	"github.com/holdfast/holdfast/internal/ui/saved"
 	"github.com/holdfast/holdfast/internal/ui/viewer/replay"
@@ -22,9 +19,12 @@ import (
 // A View is a copy as a reader sees it. Its content is HTML or, failing that, Text.
 type View struct {
 	Title, Author, Language string
+	Direction               string // empty if the text is to decide
 	Date                    time.Time
 	HTML                    template.HTML
 	Text                    string
+	// File is where the PDF can be had that Text is from.
+	File string
 	// Thread is set for Hacker News, where HTML is the text of the first post.
 	Thread *Thread
 }
@@ -61,14 +61,6 @@ type Comment struct {
 // maxNesting is how deep comments nest. Deeper ones follow one another, since browsers bound a tree's depth.
 const maxNesting = 100
 
-var articlePolicy = sync.OnceValue(func() *bluemonday.Policy {
-	p := bluemonday.UGCPolicy()
-	p.AllowDataURIImages()
-	p.AllowElements("kbd")
-	p.RequireNoReferrerOnFullyQualifiedLinks(true)
-	return p
-})
-
 // commentPolicy has none of the elements that hold a thread together, so that no comment can close them.
 var commentPolicy = sync.OnceValue(func() *bluemonday.Policy {
 	p := bluemonday.NewPolicy()
@@ -81,21 +73,14 @@ var commentPolicy = sync.OnceValue(func() *bluemonday.Policy {
 
 // Load reads a record. For one that is not text, the error is that of [saved.Pages.Article].
 func Load(pages saved.Pages, record storage.Record, to replay.Addresses) (*View, error) {
-	rewriter, policy := replay.New(record.URL, to), articlePolicy()
-	if record.Type == warc.Resource {
-		policy = commentPolicy()
-	}
-	clean := func(markup string) template.HTML {
-		return template.HTML(policy.SanitizeBytes(rewriter.HTML([]byte(markup))))
-	}
-	if record.Type != warc.Resource {
-		a, err := pages.Article(record)
-		return &View{Title: a.Title, Author: a.Author, Language: a.Language, Date: a.Date, HTML: clean(a.HTML), Text: a.Text}, err
-	}
+	rewriter := replay.New(record.URL, to)
 	t, err := pages.Thread(record)
 	if err != nil {
-		text, err := pages.Render(record, saved.Text)
-		return &View{Text: text}, err
+		a, err := pages.Article(record)
+		return articleView(a, rewriter), err
+	}
+	clean := func(markup string) template.HTML {
+		return template.HTML(commentPolicy().SanitizeBytes(rewriter.HTML([]byte(markup))))
 	}
 	root := comment(t, 0, clean)
 	thread := &Thread{Points: t.Score, Count: t.Count(), Comments: root.Replies}
@@ -105,11 +90,7 @@ func Load(pages saved.Pages, record storage.Record, to replay.Addresses) (*View,
 	for _, option := range t.Options {
 		thread.Options = append(thread.Options, Option{hackernews.PlainText(option.Text), option.Score})
 	}
-	return &View{Title: threadTitle(t), Author: t.By, Date: root.Date, HTML: root.HTML, Thread: thread}, nil
-}
-
-func threadTitle(t *hackernews.Thread) string {
-	return cmp.Or(html.UnescapeString(t.Title), "A comment by "+cmp.Or(t.By, "an unknown author"))
+	return &View{Title: saved.ThreadTitle(t), Author: t.By, Date: root.Date, HTML: root.HTML, Thread: thread}, nil
 }
 
 func comment(t *hackernews.Thread, depth int, clean func(string) template.HTML) *Comment {
