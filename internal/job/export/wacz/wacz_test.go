@@ -263,7 +263,7 @@ func TestOtherToolsIndexItAlike(t *testing.T) {
 		t.Fatal(err)
 	}
 	compare := func(t *testing.T, theirs []warctest.Line) {
-		theirs = slices.DeleteFunc(theirs, func(l warctest.Line) bool { 
+		theirs = slices.DeleteFunc(theirs, func(l warctest.Line) bool {
 			isDocument := strings.Contains(l.URL, "/item?id=") && l.MIME == "application/json"
 			return l.Status == http.StatusNotModified || isDocument
 		})
