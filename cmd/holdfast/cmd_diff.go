@@ -44,9 +44,19 @@ func runDiff(a *app, o *diffOptions, pages saved.Pages, cited string) error {
 		return err
 	}
 	if diff == "" {
-		a.console.note("the text has not changed")
+		return explainSameText(a, pages, newer)
 	}
 	return printText(a.stdout, diff)
+}
+
+func explainSameText(a *app, pages saved.Pages, newer storage.Copy) error {
+	known, err := pages.Store.Link(newer.URL)
+	if known.Last.Drifted && known.Last.At.After(newer.At) {
+		a.console.note("the captures do not differ, but check has since found the page drifted; holdfast archive --max-age 0s captures it")
+	} else {
+		a.console.note("the text has not changed")
+	}
+	return err
 }
 
 // olderVersion returns the capture to compare newer with.

@@ -2,7 +2,9 @@ package storage
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -52,14 +54,19 @@ func (x exclusion) entry(e entry) bool {
 	return false
 }
 
-// note matches a note that is kept under a host or an origin, if all of that is excluded.
+// note matches a note that is kept under a host or an origin, if all of that is excluded, and one that names an excluded URL.
 func (x exclusion) note(note index.Pair) bool {
 	_, key, _ := strings.Cut(string(note.Key), separator)
 	if !strings.Contains(key, "://") {
 		key = "https://" + key
 	}
-	return x.url(key + "/robots.txt")
+	return x.url(key+"/robots.txt") || x != nil && slices.ContainsFunc(quotedURL.FindAll(note.Value, -1), func(quoted []byte) bool {
+		var u string
+		return json.Unmarshal(quoted, &u) == nil && x(u)
+	})
 }
+
+var quotedURL = regexp.MustCompile(`(?i)"https?:(\\.|[^"\\])*"`)
 
 // absentFrom reads a store's files, which are never rewritten, for what x matches.
 func (x exclusion) absentFrom(ctx context.Context, s *Store) error {

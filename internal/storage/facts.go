@@ -63,6 +63,8 @@ type Check struct {
 	// Compared names the two versions that Drifted is about, so that they are compared once.
 	Compared string `json:"compared,omitempty"`
 	Drifted  bool   `json:"drifted,omitempty"`
+	// DriftedAt is when the drift was first seen. The store sets it.
+	DriftedAt time.Time `json:"drifted_at,omitzero"`
 	// Settled says that the page's assets need no further try.
 	Settled       bool       `json:"settled,omitempty"`
 	MissingAssets []link.URL `json:"missing_assets,omitempty"`

@@ -202,9 +202,20 @@ func (s *Store) SaveCheck(prior Link, check Check) {
 	if isNews {
 		entries = append(entries, entry{Verdict: &verdictEntry{prior.URL, Change{check.At, check.Finding}}})
 	}
+	check.DriftedAt = driftedAt(prior.Last, check)
 	s.commits.add(func(t *txn) error {
 		return t.editLink(prior.URL, func(l *Link) { l.Last = check })
 	}, entries...)
+}
+
+func driftedAt(last, check Check) time.Time {
+	switch {
+	case !check.Drifted:
+		return time.Time{}
+	case last.Drifted:
+		return cmp.Or(last.DriftedAt, last.At)
+	}
+	return check.At
 }
 
 // Differs reports whether b is news after a. It leaves out what may vary from visit to visit, such as a temporary target.
@@ -221,7 +232,12 @@ func (s *Store) Accept(u link.URL) (time.Time, error) {
 	if err != nil {
 		return time.Time{}, err
 	}
-	return newest.At, s.commits.add(nil, entry{Accept: &acceptEntry{u, newest.At}}).wait()
+	return newest.At, s.AcceptFrom(u, newest.At)
+}
+
+// AcceptFrom has u's drift measured from its first good capture since a time, which may be yet to come.
+func (s *Store) AcceptFrom(u link.URL, at time.Time) error {
+	return s.commits.add(nil, entry{Accept: &acceptEntry{u, at}}).wait()
 }
 
 // SaveRun records the tally of a finished command.

@@ -7,12 +7,8 @@ import (
 	"context"
 	"errors"
 	"io"
-	"io/fs"
 	"iter"
-	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -20,6 +16,7 @@ import (
 	"github.com/holdfast/holdfast/crawl"
 	"github.com/holdfast/holdfast/internal/input/extract"
 	"github.com/holdfast/holdfast/internal/storage"
+	"github.com/holdfast/holdfast/internal/storage/cited"
 	"github.com/holdfast/holdfast/link"
 )
 
@@ -43,6 +40,8 @@ type Job struct {
 	Note   func(string)
 
 	engine  *crawl.Engine
+	record  *cited.Recorder // nil if the job has no store
+	failed  bool
 	found   int
 	settled map[settledKey]*link.Result
 	order   []settledKey
@@ -61,6 +60,7 @@ func (j *Job) files(ctx context.Context) iter.Seq[extract.File] {
 	return func(yield func(extract.File) bool) {
 		take := func(file extract.File, err error) bool {
 			if err != nil {
+				j.failed = true
 				j.Failed(err)
 				return true
 			}
@@ -122,27 +122,24 @@ type Pass func(context.Context, iter.Seq[link.Mention], crawl.Report) error
 
 // Run reports on every link of the job. If set, saw gets each file first.
 func (j *Job) Run(ctx context.Context, store *storage.Store, pass Pass, saw func(extract.File), report crawl.Report) error {
-	j.settled = map[settledKey]*link.Result{}
+	j.settled, j.record = map[settledKey]*link.Result{}, cited.NewRecorder(store)
 	// In the order of their URLs, a million links touch each page of the index once.
 	if saw == nil {
 		j.Extract.Piece, j.Extract.SortPieces = piece, true
 	}
 	var saving errgroup.Group
 	mentions := func(yield func(link.Mention) bool) {
-		var citations []fileCites
 		defer func() {
 			// The requests need not wait for the citations to be saved, unless both together would take much memory.
-			saving.Go(func() error { return j.saveCitations(ctx, store, citations) })
+			saving.Go(func() error { return j.saveCitations(ctx) })
 			if j.found > piece {
 				saving.Wait()
 			}
 		}()
-		var cites []storage.Cite
 		for file := range j.files(ctx) {
-			if file.Name != "" && file.Name != extract.StdinName {
-				if cites = appendCites(cites, file.Links); !file.More {
-					citations, cites = append(citations, fileCites{file.Name, cites}), nil
-				}
+			if err := j.recordFile(file); err != nil {
+				saving.Go(func() error { return err })
+				return
 			}
 			if file.Links = j.counted(file); saw != nil {
 				saw(file)
@@ -155,10 +152,14 @@ func (j *Job) Run(ctx context.Context, store *storage.Store, pass Pass, saw func
 				}
 			}
 		}
+		if !j.failed && ctx.Err() == nil {
+			j.recordFolders()
+		}
 	}
 	err := pass(ctx, mentions, func(result link.Result) error {
 		// A link that is ignored in one place and checked in another has one result.
 		delete(j.settled, settledKey{url: result.URL})
+		j.record.Add(&result, "")
 		return report(result)
 	})
 	if saveErr := saving.Wait(); err == nil {
@@ -166,10 +167,14 @@ func (j *Job) Run(ctx context.Context, store *storage.Store, pass Pass, saw func
 	}
 	for _, key := range j.order {
 		if result := j.settled[key]; result != nil {
+			j.record.Add(result, key.target)
 			if reportErr := report(*result); reportErr != nil {
 				return reportErr
 			}
 		}
+	}
+	if err == nil && !errors.Is(ctx.Err(), context.Canceled) {
+		j.record.SaveReports(j.Keep != nil)
 	}
 	return err
 }
@@ -193,58 +198,6 @@ func (j *Job) settle(l extract.Link) {
 	if last := len(result.Cited) - 1; last < 0 || result.Cited[last] != l.Citation {
 		result.Cited = append(result.Cited, l.Citation)
 	}
-}
-
-type fileCites struct {
-	name  string
-	cites []storage.Cite
-}
-
-func appendCites(cites []storage.Cite, links []extract.Link) []storage.Cite {
-	cites = slices.Grow(cites, len(links))
-	for _, l := range links {
-		if l.Finding != nil {
-			continue
-		}
-		if ref, err := link.Parse(l.URL); err == nil {
-			cites = append(cites, storage.Cite{URL: ref.URL, Line: l.Line})
-		}
-	}
-	return cites
-}
-
-func (j *Job) saveCitations(ctx context.Context, store *storage.Store, files []fileCites) (err error) {
-	for i, file := range files {
-		if files[i] = (fileCites{}); err == nil {
-			err = store.SaveCitations(ctx, file.name, file.cites)
-		}
-	}
-	if err == nil {
-		err = j.forgetVanished(ctx, store)
-	}
-	if ctx.Err() != nil {
-		return nil // the next run saves the rest
-	}
-	return err
-}
-
-// forgetVanished drops the citations of files that are gone from an input folder.
-func (j *Job) forgetVanished(ctx context.Context, store *storage.Store) error {
-	for _, input := range slices.Compact(slices.Sorted(slices.Values(j.Inputs))) {
-		if info, err := os.Stat(input); err != nil || !info.IsDir() {
-			continue
-		}
-		names, err := store.CitingFiles(strings.TrimPrefix(filepath.ToSlash(filepath.Clean(input))+"/", "./"))
-		for _, name := range names {
-			if _, statErr := os.Stat(name); err == nil && errors.Is(statErr, fs.ErrNotExist) && !strings.Contains(name, "://") {
-				err = store.SaveCitations(ctx, name, nil)
-			}
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // interruptible lets a signal or the deadline end the wait for standard input.

@@ -37,9 +37,8 @@ func gathered(t *testing.T, store *storage.Store) (passed, stored []link.Mention
 }
 
 func newStore(t *testing.T) *storage.Store {
-	store := storage.Of(storetest.Open(t, t.TempDir()))
 	t.Chdir(t.TempDir())
-	return store
+	return storage.Of(storetest.Open(t, ".holdfast"))
 }
 
 func TestTheStoreFollowsEditsAndRenames(t *testing.T) {

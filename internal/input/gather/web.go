@@ -94,6 +94,9 @@ func (j *Job) site(ctx context.Context, address string, take func(extract.File, 
 	if walkErr != nil {
 		return wanted && take(extract.File{}, fmt.Errorf("walk %s: %w", link.Redact(address), walkErr))
 	}
+	if seed, err := link.Parse(address); err == nil && unread == 0 && wanted && !j.failed && j.record != nil {
+		j.record.Covered(seed.URL.Origin() + seed.URL.Folder())
+	}
 	if unread > 0 {
 		j.Note(fmt.Sprintf("%d pages of %s could not be read, so their links are not checked", unread, link.Redact(address)))
 	}

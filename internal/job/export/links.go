@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/holdfast/holdfast/internal/storage"
+	"github.com/holdfast/holdfast/internal/storage/cited"
 	"github.com/holdfast/holdfast/link"
 )
 
@@ -22,18 +23,23 @@ type linkRow struct {
 	Status   int32        `parquet:"status,optional"`
 	FinalURL link.URL     `parquet:"final_url,optional"`
 	MovedTo  link.URL     `parquet:"moved_to,optional"`
+	Cited    bool         `parquet:"is_cited"`
 }
 
 func (x *exporter) linkRows(ctx context.Context, emit func(*linkRow) error) error {
 	picks := func(c storage.Change) bool { return x.Filter.Time(c.At) && x.Filter.Verdict(c.Verdict) }
 	wanted := func(l storage.Link) bool { return slices.ContainsFunc(l.History, picks) }
 	private, err := x.eachLink(ctx, wanted, func(l storage.Link) error {
+		isCited, err := cited.IsCited(x.whole, l.URL)
+		if err != nil {
+			return err
+		}
 		x.manifest.Counts["links"]++
 		for i, c := range l.History {
 			if !picks(c) {
 				continue
 			}
-			err := emit(&linkRow{l.URL, l.URL.Host(), c.At, i == len(l.History)-1, c.Verdict, c.Reason, c.Detail, c.Via, int32(c.Status), c.FinalURL, c.MovedTo})
+			err := emit(&linkRow{l.URL, l.URL.Host(), c.At, i == len(l.History)-1, c.Verdict, c.Reason, c.Detail, c.Via, int32(c.Status), c.FinalURL, c.MovedTo, isCited})
 			if err != nil {
 				return err
 			}

@@ -85,6 +85,27 @@ func Drifted(store *storage.Reader, baseline storage.Record, now Body) (bool, er
 	return err == nil && article.Drifted(first, latest), nil
 }
 
+// A Drift is the two captures that show how a link has drifted.
+type Drift struct{ From, To storage.Copy }
+
+// CapturedDrift returns the captures behind a link's warning, and false if only a check has seen the change.
+func CapturedDrift(store *storage.Reader, l storage.Link) (Drift, bool, error) {
+	baseline, found, err := Baseline(store, l)
+	if !found {
+		return Drift{}, false, err
+	}
+	newest, _, err := store.Newest(l.URL, storage.Good, time.Time{})
+	if err != nil || !newest.At.Before(l.Last.At) {
+		return Drift{baseline, newest}, err == nil, err
+	}
+	body, err := textual(store, newest.Record)
+	if err != nil {
+		return Drift{}, false, err
+	}
+	drifted, err := Drifted(store, baseline.Record, Body{newest.Record.URL, newest.Record.ContentType, body})
+	return Drift{baseline, newest}, drifted, err
+}
+
 // isPageForFile reports whether a file, such as a PDF, has given way to a web page.
 func isPageForFile(was, is string) bool {
 	return document.KindOf(was, nil) == document.Other && document.KindOf(is, nil) == document.HTML
@@ -122,6 +143,10 @@ func cited(store *storage.Reader, newest storage.Copy) (storage.Copy, error) {
 		return newest, err // an asset has no verdict
 	}
 	if l.Accepted.After(newest.At) {
+		_, isPast, err := store.Oldest(l.URL, storage.Good, l.Accepted)
+		if !isPast {
+			return newest, err // what was accepted has yet to be captured
+		}
 		l.Accepted = time.Time{}
 	}
 	baseline, found, err := Baseline(store, l)

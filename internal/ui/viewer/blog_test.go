@@ -6,10 +6,11 @@ import (
 	"image"
 	"image/color"
 	"image/png"
-	"maps"
 	"math"
 	"math/rand/v2"
 	"net/http"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -20,6 +21,7 @@ import (
 	"github.com/holdfast/holdfast/crawl"
 	"github.com/holdfast/holdfast/internal/dev/storetest"
 	"github.com/holdfast/holdfast/internal/dev/webtest"
+	"github.com/holdfast/holdfast/internal/input/gather"
 	"github.com/holdfast/holdfast/internal/storage"
 	"github.com/holdfast/holdfast/link"
 	"github.com/holdfast/holdfast/sources/all"
@@ -36,6 +38,7 @@ const (
 	paperURL   = "https://marine-lab.example/papers/drag-on-blades.pdf"
 	figureURL  = "https://tidepool.example/img/swell.png"
 	neverSaved = "https://old-harbour.example/charts/1998"
+	blogTable  = "https://tidepool.example/reading-a-tide-table"
 	blogDays   = 35
 )
 
@@ -168,31 +171,47 @@ func archiveBlog(t *testing.T, dir string, every int) {
 		}
 		for day := 0; day <= blogDays; day += every {
 			time.Sleep(time.Until(began.Add(time.Duration(day) * oneDay)))
-			archive(t, dir, web, blogWeb(web, day, figure)...)
+			urls := blogWeb(web, day, figure)
+			if *screenshots != "" {
+				urls = withMishaps(urls, day)
+			}
+			archive(t, dir, web, urls...)
 		}
 	})
 }
 
-// archive does what the command does, with the links spread over the blog's posts.
+// withMishaps adds what else a blog has, for the pictures. Some dead links are taken out in the last week.
+func withMishaps(urls []string, day int) []string {
+	if day > blogDays-6 {
+		urls = slices.DeleteFunc(urls, func(u string) bool {
+			return strings.Contains(u, "coastal-review.example/what-the") || strings.Contains(u, "tidepool.example/a-winter")
+		})
+	}
+	return append(urls, "../../static/images/2024/field-trips/outer-reef/lowest-ledge-at-dawn.jpg", "#methods", blogTable+"#neap-tides", blogTable+"#top")
+}
+
+// archive does what the command does, with the links spread over the blog's posts, which are beside the store.
 func archive(t *testing.T, dir string, web *webtest.Web, urls ...string) {
 	storetest.With(t, dir, func(opened *cache.Store) {
 		store := storage.Of(opened)
-		cites := map[string][]storage.Cite{}
+		posts := map[string]string{}
 		for _, u := range urls {
 			for _, n := range []int{len(u), len(u) * len(u) / 7} {
-				post := blogPosts[n%len(blogPosts)]
-				cites[post] = append(cites[post], storage.Cite{URL: link.URL(u), Line: 3 + n%90})
+				posts[blogPosts[n%len(blogPosts)]] += fmt.Sprintf("%s We said so in [an earlier note](%s), and still think so.\n\n", sentences[n%len(sentences)], u)
 			}
 		}
-		for _, post := range slices.Sorted(maps.Keys(cites)) {
-			check(t, store.SaveCitations(t.Context(), post, cites[post]))
+		for post, text := range posts {
+			path := filepath.Join(filepath.Dir(dir), post)
+			check(t, os.MkdirAll(filepath.Dir(path), 0o755))
+			check(t, os.WriteFile(path, []byte(text), 0o644))
 		}
 		opts, started := crawl.Defaults(), time.Now()
 		opts.Network = web.Network()
 		opts.Sources, _ = all.New(all.Options{})
 		engine := crawl.New(opened, opts)
 		defer engine.Close()
-		check(t, engine.Archive(t.Context(), crawl.URLs(urls...), func(link.Result) error { return nil }))
+		job := &gather.Job{Inputs: []string{filepath.Join(filepath.Dir(dir), "posts")}, Failed: func(err error) { t.Error(err) }}
+		check(t, job.Run(t.Context(), store, engine.Archive, nil, func(link.Result) error { return nil }))
 		store.SaveRun(storage.Run{Command: "archive", Started: started, Ended: time.Now()})
 	})
 }

@@ -298,6 +298,8 @@ func blogPages() map[string]string {
 	return map[string]string{
 		"overview": "/", "links": "/links", "search": "/links?q=storm+stones", "link": newest("/link", essay), "drifted": newest("/link", driftedURL),
 		"unsaved": newest("/link", neverSaved), "diff": newest("/diff", essay), "read": newest("/read", essay), "replay": newest("/replay", essay),
+		"post": "/file?name=" + blogPosts[0], "posts": "/files", "host": "/host?name=fieldnotes.example", "parked": "/host?name=seaweed-forum.example",
+		"dropped": "/links?only=no-longer-cited", "changed": "/links?only=changed", "as-cited": newest("/read", driftedURL), "drift": newest("/diff", driftedURL),
 		"thread": newest("/read", threadURL), "file": newest("/read", paperURL), "image": newest("/read", figureURL), "no-copy": newest("/read", neverSaved),
 	}
 }
@@ -307,9 +309,10 @@ func TestScreenshots(t *testing.T) {
 	if *screenshots == "" {
 		t.Skip("-screenshots names no folder")
 	}
-	b, dir := newBrowser(t), t.TempDir()
-	archiveBlog(t, dir, 1)
-	base, pages := serve(t, dir), blogPages()
+	b := newBrowser(t)
+	t.Chdir(t.TempDir())
+	archiveBlog(t, defaultStore, 1)
+	base, pages := serve(t, defaultStore), blogPages()
 	for _, name := range slices.Sorted(maps.Keys(pages)) {
 		b.do(chromedp.Navigate(base + pages[name]))
 		b.picture(name)

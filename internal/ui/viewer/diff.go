@@ -14,6 +14,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/page/article"
 	"github.com/holdfast/holdfast/internal/storage"
+	"github.com/holdfast/holdfast/internal/storage/recorded"
 	"github.com/holdfast/holdfast/link"
 )
 
@@ -22,6 +23,9 @@ type diffPage struct {
 	Passages []passage
 	// NoText says that the captures are files, and SameBytes whether they are equal.
 	NoText, SameBytes bool
+	// Uncaptured has the steps to take if only a check has seen the page drift, at the time Checked.
+	Uncaptured []step
+	Checked    time.Time
 }
 
 // A passage is a stretch of text, or stands for Skipped paragraphs that did not change.
@@ -48,6 +52,24 @@ func (v *Viewer) diff(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	page := diffPage{comparison: newComparison(u, history, to)}
+	known, err := v.pages.Store.Link(u)
+	if err != nil {
+		return err
+	}
+	if known.Last.Drifted && to.IsZero() {
+		drift, isCaptured, err := recorded.CapturedDrift(v.pages.Store, known)
+		if err := storeFault(err); err != nil {
+			return err
+		}
+		if isCaptured {
+			page.From = drift.From.At
+		} else {
+			page.Checked = known.Last.At
+			page.Uncaptured = []step{{Label: "Capture it, and come back", Text: v.command("archive", "--max-age", "0s", string(u))},
+				{Label: "Or accept it unseen", Text: v.command("accept", string(u))}}
+			return show(w, http.StatusOK, "diff", page)
+		}
+	}
 	times := []time.Time{cmp.Or(from, page.From), cmp.Or(to, page.To)}
 	slices.SortFunc(times, time.Time.Compare)
 	older, before, olderErr := v.text(u, times[0])

@@ -24,6 +24,7 @@ import (
 	"github.com/holdfast/holdfast/internal/page/document"
 	"github.com/holdfast/holdfast/internal/page/pdf"
 	"github.com/holdfast/holdfast/internal/storage"
+	"github.com/holdfast/holdfast/internal/storage/cited"
 	"github.com/holdfast/holdfast/internal/ui/saved"
 	"github.com/holdfast/holdfast/internal/ui/viewer/reading"
 	"github.com/holdfast/holdfast/internal/ui/viewer/replay"
@@ -43,6 +44,9 @@ type export struct {
 	filter saved.Filter
 	folder *folder
 	pages  []*exported
+	losses []loss
+	// hasFiles says that some file has cited a link.
+	hasFiles bool
 	// paths finds a page by its link, or by the address that it was served from.
 	paths map[link.URL]string
 }
@@ -83,6 +87,10 @@ func ExportSite(ctx context.Context, dir string, pages saved.Pages, filter saved
 }
 
 func (e *export) choose(ctx context.Context, all saved.Pages) error {
+	for range all.Store.AllCitations() {
+		e.hasFiles = true
+		break
+	}
 	for l, err := range all.Store.Links() {
 		if err := cmp.Or(err, ctx.Err()); err != nil {
 			return err
@@ -100,6 +108,9 @@ func (e *export) choose(ctx context.Context, all saved.Pages) error {
 		err = storage.ErrNoCapture
 		if len(public.History) > 0 {
 			err = e.add(ctx, l.URL)
+			if err := e.addLoss(all.Store, public); err != nil {
+				return err
+			}
 		}
 		if errors.Is(err, storage.ErrNoCapture) {
 			_, err = all.WithLatest().FindPage(string(l.URL), e.filter.Last())
@@ -112,6 +123,26 @@ func (e *export) choose(ctx context.Context, all saved.Pages) error {
 		}
 	}
 	return nil
+}
+
+// addLoss puts a link in the feed if it has died or drifted, unless no file cites it any more.
+// The feed names no file, since that may be a draft.
+func (e *export) addLoss(store *storage.Reader, l storage.Link) error {
+	changed := l.History[len(l.History)-1].At
+	lost := loss{cited: string(l.URL), reason: l.Last.Reason, at: changed, address: string(l.URL)}
+	if l.Last.Drifted && l.Last.Verdict.Works() {
+		lost.reason, lost.at = "", cmp.Or(l.Last.DriftedAt, changed)
+	} else if l.Last.Verdict != link.Dead {
+		return nil
+	}
+	if path, ok := e.paths[l.URL]; ok {
+		lost.address, lost.note = path, "There is a saved copy."
+	}
+	isCited, err := cited.IsCited(store, l.URL)
+	if (isCited || !e.hasFiles) && e.filter.Time(lost.at) {
+		e.losses = append(e.losses, lost)
+	}
+	return err
 }
 
 // add reads a link's copy through, so that no page comes to link to one that proves damaged.
@@ -171,7 +202,7 @@ func pagePath(u link.URL) string {
 }
 
 func (e *export) write(ctx context.Context) error {
-	if err := e.folder.claim(indexFile, mapFile, styleFile); err != nil {
+	if err := e.folder.claim(indexFile, mapFile, styleFile, feedFile); err != nil {
 		return err
 	}
 	group, working := errgroup.WithContext(ctx)
@@ -191,7 +222,7 @@ func (e *export) write(ctx context.Context) error {
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
 	err := cmp.Or(encoder.Encode(copies), e.folder.write(mapFile, list.Bytes()), e.folder.write(styleFile, styleSheet),
-		e.render(indexFile, "site-index", e.pages))
+		e.folder.write(feedFile, encodeFeed(e.Store, "", e.losses)), e.render(indexFile, "site-index", e.pages))
 	if err != nil {
 		return err
 	}

@@ -39,9 +39,9 @@ func blogStore(t *testing.T) string {
 		var err error
 		blog.dir, err = os.MkdirTemp("", "blog")
 		check(t, err)
-		archiveBlog(t, blog.dir, 7)
+		archiveBlog(t, filepath.Join(blog.dir, defaultStore), 7)
 	})
-	return blog.dir
+	return filepath.Join(blog.dir, defaultStore)
 }
 
 func check(t testing.TB, err error) {

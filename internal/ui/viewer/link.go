@@ -9,6 +9,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/storage"
 	"github.com/holdfast/holdfast/internal/ui/saved"
+	"github.com/holdfast/holdfast/internal/ui/viewer/catalogue"
 	"github.com/holdfast/holdfast/internal/ui/viewer/reading"
 	"github.com/holdfast/holdfast/link"
 )
@@ -21,8 +22,13 @@ const (
 type linkPage struct {
 	storage.Link
 	Title string
-	// Since is when the verdict became what it is.
-	Since     time.Time
+	// Finding is the last report's, and Since when its verdict became what it is.
+	Finding link.Finding
+	Since   time.Time
+	// Dropped is when the last file stopped citing it.
+	Dropped time.Time
+	// Troubles has one for each spelling of the link that needs attention.
+	Troubles  []trouble
 	Cited     []link.Citation
 	MoreCited int
 	// Newest is zero if there is no copy. Otherwise Form says how it can be shown.
@@ -39,6 +45,10 @@ type linkPage struct {
 // An event stands for one in a history and for the Repeats of it that follow, up to Until.
 type event struct {
 	saved.Event
+	// Accepted marks the entry of an acceptance.
+	Accepted bool
+	// Clock is the time of day, if another event has the same day.
+	Clock   string
 	Repeats int
 	Until   time.Time
 }
@@ -55,7 +65,7 @@ type strip struct {
 type comparison struct {
 	URL link.URL
 	// Captures are the newest first.
-	Captures []saved.Event
+	Captures []event
 	From, To time.Time
 }
 
@@ -83,22 +93,51 @@ func (v *Viewer) link(w http.ResponseWriter, r *http.Request) error {
 	if err := storeFault(err); err != nil {
 		return err
 	}
+	entries := s.EntriesOf(u)
 	history, err := v.history(u)
+	if p, ok := errors.AsType[*problem](err); ok && p.Status == http.StatusNotFound && len(entries) > 0 {
+		err = nil // it is cited, and has never been asked about
+	}
 	if err != nil {
 		return err
 	}
 	page.Title = v.index.Summaries([]link.URL{u}, "")[0].Title
-	if e := s.Entry(u); e != nil {
-		page.Cited, page.MoreCited = first(e.Cited, shownCitations), max(len(e.Cited)-shownCitations, 0)
-		if e.Verdict == page.Last.Verdict {
-			page.Since = e.Since
-		}
+	v.describe(&page, s, entries)
+	if len(history) > 0 {
+		page.Strip = newStrip(history, page.Last.At)
 	}
-	page.Strip, page.Compare, page.Events = newStrip(history, page.Last.At), newComparison(u, history, time.Time{}), condense(history)
+	page.Compare, page.Events = newComparison(u, history, time.Time{}), condense(history, page.Accepted)
 	if !r.URL.Query().Has("all") {
 		page.Events, page.MoreEvents = first(page.Events, shownEvents), max(len(page.Events)-shownEvents, 0)
 	}
 	return show(w, http.StatusOK, "link", page)
+}
+
+// describe adds what the reports have said of the link's spellings.
+func (v *Viewer) describe(page *linkPage, s *snapshot, entries []catalogue.Entry) {
+	page.Finding = page.Last.Finding
+	var troubled []*catalogue.Entry
+	for i := range entries {
+		e := &entries[i]
+		if e.Reason != link.FragmentMissing && e.Reason != page.Finding.Reason {
+			page.Finding = link.Finding{Verdict: e.Verdict, Reason: e.Reason, Detail: e.Detail}
+		}
+		if e.Verdict == page.Finding.Verdict {
+			page.Since = e.Since
+		}
+		if e.InTrouble() {
+			troubled = append(troubled, e)
+		}
+		page.Cited, page.Dropped = append(page.Cited, e.Places...), e.Dropped
+	}
+	page.Troubles = v.troubles(s, first(troubled, shownCitations))
+	slices.SortFunc(page.Cited, func(a, b link.Citation) int { return cmp.Or(cmp.Compare(a.File, b.File), a.Line-b.Line) })
+	page.Cited = slices.Compact(page.Cited)
+	page.Cited, page.MoreCited = first(page.Cited, shownCitations), max(len(page.Cited)-shownCitations, 0)
+	names := v.names()
+	for i := range page.Cited {
+		page.Cited[i].File = names.Typed(page.Cited[i].File)
+	}
 }
 
 // history leaves out an API's documents where the page itself was kept too, since that is what is shown.
@@ -134,9 +173,16 @@ func isReadable(e saved.Event) bool { return e.Capture != nil && e.Capture.Chang
 func isVersion(e saved.Event) bool { return isReadable(e) && e.Capture.Change != link.Unchanged }
 
 // condense folds each run of captures that say nothing new into the first of them.
-func condense(history []saved.Event) []event {
+func condense(history []saved.Event, accepted time.Time) []event {
 	var events []event
+	addAcceptance := func() {
+		events = append(events, event{Event: saved.Event{At: accepted}, Accepted: true})
+		accepted = time.Time{}
+	}
 	for _, e := range history {
+		if !accepted.IsZero() && e.At.After(accepted) {
+			addAcceptance()
+		}
 		if n := len(events); n > 0 && e.Capture != nil && events[n-1].Capture != nil {
 			last := &events[n-1]
 			if !isVersion(e) && e.Capture.Standing == last.Capture.Standing && e.Capture.Damaged == last.Capture.Damaged {
@@ -146,8 +192,45 @@ func condense(history []saved.Event) []event {
 		}
 		events = append(events, event{Event: e})
 	}
+	if !accepted.IsZero() {
+		addAcceptance()
+	}
 	slices.Reverse(events)
+	times := make([]time.Time, len(events))
+	for i, e := range events {
+		times[i] = e.At
+	}
+	for i := range events {
+		if layout := clockLayout(times, i); layout != "" {
+			events[i].Clock = times[i].UTC().Format(layout)
+		}
+	}
 	return events
+}
+
+// clockLayout returns as much of the time of day as tells one of some sorted times from the others, if any is needed.
+func clockLayout(times []time.Time, i int) (layout string) {
+	shares := func(unit time.Duration) bool {
+		for _, step := range []int{-1, 1} {
+			n := i + step
+			for 0 <= n && n < len(times) && times[n].Equal(times[i]) {
+				n += step
+			}
+			if 0 <= n && n < len(times) && times[n].Truncate(unit).Equal(times[i].Truncate(unit)) {
+				return true
+			}
+		}
+		return false
+	}
+	switch {
+	case shares(time.Second):
+		return "15:04:05.000"
+	case shares(time.Minute):
+		return "15:04:05"
+	case shares(oneDay):
+		return "15:04"
+	}
+	return ""
 }
 
 func newStrip(history []saved.Event, checked time.Time) strip {
@@ -171,12 +254,17 @@ func newStrip(history []saved.Event, checked time.Time) strip {
 // newComparison picks the newest capture, up to the time to unless that is zero, and the last before it that differs.
 func newComparison(u link.URL, history []saved.Event, to time.Time) comparison {
 	c := comparison{URL: u}
+	var times []time.Time
 	for _, e := range slices.Backward(history) {
 		if isReadable(e) {
-			c.Captures = append(c.Captures, e)
+			c.Captures = append(c.Captures, event{Event: e})
+			times = append(times, e.At)
 		}
 	}
-	from := max(slices.IndexFunc(c.Captures, func(e saved.Event) bool { return !e.At.After(to) }), 0)
+	for i, at := range times {
+		c.Captures[i].Clock = at.UTC().Format(cmp.Or(clockLayout(times, i), "15:04"))
+	}
+	from := max(slices.IndexFunc(c.Captures, func(e event) bool { return !e.At.After(to) }), 0)
 	for _, e := range c.Captures[from:] {
 		c.From, c.To = e.At, c.Captures[from].At
 		if e.Capture.Digest != c.Captures[from].Capture.Digest {

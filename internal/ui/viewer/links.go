@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/holdfast/holdfast/internal/ui/viewer/catalogue"
-	"github.com/holdfast/holdfast/internal/ui/viewer/search"
 	"github.com/holdfast/holdfast/link"
 )
 
@@ -18,36 +17,21 @@ const (
 	maxWords = 32
 )
 
-var subsets = []catalogue.Subset{catalogue.Saved, catalogue.Unsaved, catalogue.Drifted, catalogue.Changed}
-
-// A row is a link in a list.
-type row struct {
-	*catalogue.Entry
-	search.Summary
-}
-
-func (v *Viewer) rows(entries []*catalogue.Entry, query string) []row {
-	urls := make([]link.URL, len(entries))
-	for i, e := range entries {
-		urls[i] = e.URL
-	}
-	rows := make([]row, len(entries))
-	for i, summary := range v.index.Summaries(urls, query) {
-		rows[i] = row{entries[i], summary}
-	}
-	return rows
-}
+var subsets = []catalogue.Subset{catalogue.Saved, catalogue.Unsaved, catalogue.Drifted, catalogue.Fragment, catalogue.Changed, catalogue.Dropped, catalogue.Uncited}
 
 type linksPage struct {
 	*snapshot
 	catalogue.Query
-	Text     string
+	Text string
+	// Path is the file as the request names it.
+	Path     string
 	Verdicts []link.Verdict
-	Subsets  []catalogue.Subset
 	Tally    catalogue.Tally
 	// Rows are those from From to To, counting from 1, of Found.
 	Rows            []row
 	From, To, Found int
+	// OnDisk counts the working links in the Tally that have no rows.
+	OnDisk int
 	// Previous and Next are the addresses of the pages beside this one, if there are any.
 	Previous, Next string
 	// ToIndex is as in [watcher].
@@ -56,9 +40,9 @@ type linksPage struct {
 
 func (v *Viewer) links(w http.ResponseWriter, r *http.Request) error {
 	form := r.URL.Query()
-	page := linksPage{Text: strings.TrimSpace(form.Get("q")), Verdicts: link.Verdicts(), Subsets: subsets, ToIndex: int(v.toIndex.Load())}
+	page := linksPage{Text: strings.TrimSpace(form.Get("q")), Verdicts: link.Verdicts(), Path: form.Get("file"), ToIndex: int(v.toIndex.Load())}
 	page.Query = catalogue.Query{Words: strings.Fields(page.Text), Verdict: link.Verdict(form.Get("verdict")),
-		Subset: catalogue.Subset(form.Get("only")), Host: link.PaceKey(form.Get("host")), File: form.Get("file")}
+		Subset: catalogue.Subset(form.Get("only")), Host: link.PaceKey(form.Get("host"))}
 	n, err := strconv.Atoi(cmp.Or(form.Get("page"), "1"))
 	switch {
 	case err != nil || n < 1:
@@ -77,14 +61,17 @@ func (v *Viewer) links(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
+	page.File = storedName(page.snapshot, v.names(), page.Path)
 	page.Ranked = v.index.Find(text)
 	var found []*catalogue.Entry
 	found, page.Tally = page.Find(page.Query)
+	page.OnDisk = page.Unlisted(page.Query)
+	page.Tally.Alive += page.OnDisk
 
 	last := max((len(found)+pageSize-1)/pageSize, 1)
 	n = min(n, last)
 	page.From, page.To, page.Found = (n-1)*pageSize+1, min(n*pageSize, len(found)), len(found)
-	page.Rows = v.rows(found[page.From-1:page.To], text)
+	page.Rows = v.rows(page.snapshot, found[page.From-1:page.To], text)
 	if n > 1 {
 		page.Previous = page.With("page", strconv.Itoa(n-1))
 	}
@@ -94,9 +81,16 @@ func (v *Viewer) links(w http.ResponseWriter, r *http.Request) error {
 	return show(w, http.StatusOK, "links", page)
 }
 
+// Subsets returns those that the store can have.
+func (p linksPage) Subsets() []catalogue.Subset {
+	return slices.DeleteFunc(slices.Clone(subsets), func(s catalogue.Subset) bool {
+		return s != p.Subset && (s == catalogue.Dropped && p.Dropped == 0 || s == catalogue.Uncited && p.Uncited == 0)
+	})
+}
+
 // Filters returns the parameters that narrow the list, other than the search.
 func (p linksPage) Filters() map[string]string {
-	return map[string]string{"verdict": string(p.Verdict), "only": string(p.Subset), "host": p.Host, "file": p.File}
+	return map[string]string{"verdict": string(p.Verdict), "only": string(p.Subset), "host": p.Host, "file": p.Path}
 }
 
 // With returns the address of the list with one parameter changed.

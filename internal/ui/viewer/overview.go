@@ -2,7 +2,6 @@ package viewer
 
 import (
 	"net/http"
-	"slices"
 	"time"
 
 	"github.com/holdfast/holdfast/internal/ui/report"
@@ -25,9 +24,9 @@ type overviewPage struct {
 	*snapshot
 	Shares []share
 	Plot   plot
-	// News are the first of AllNews links that changed.
-	News    []row
-	AllNews int
+	// Changes are the first of AllChanges links that changed.
+	Changes    []row
+	AllChanges int
 
 	WorstPosts []catalogue.Post
 	SlowHosts  []report.HostLine
@@ -46,34 +45,45 @@ func (v *Viewer) overview(w http.ResponseWriter, _ *http.Request) error {
 	if err != nil {
 		return err
 	}
-	page := overviewPage{snapshot: s, Plot: newPlot(s.Catalogue), WorstPosts: first(s.Posts, shownPosts)}
-	from := 0.0
-	for _, verdict := range verdicts {
-		n := s.Totals.Of(verdict)
-		part := share{verdict, n, from, percent(n, s.Totals.All())}
-		page.Shares, from = append(page.Shares, part), from+part.Width
-	}
-
+	page := overviewPage{snapshot: s, Shares: sharesOf(s.Totals), Plot: newPlot(s.Catalogue), WorstPosts: v.posts(s.Posts, shownPosts)}
 	changed, _ := s.Find(catalogue.Query{Subset: catalogue.Changed})
+	// What changed for a reader comes first, in the order of its trouble, and then each lesser kind of news.
 	var news []*catalogue.Entry
-	for _, kind := range []catalogue.News{catalogue.NewVerdict, catalogue.NewVersion, catalogue.NewLink} {
+	for kind := catalogue.NewTarget; kind <= catalogue.FirstCopy; kind++ {
 		for _, e := range changed {
-			if len(news) < shownNews && e.NewsSince(s.LastRun.Started) == kind {
+			if len(news) < shownNews && max(s.News(e), catalogue.NewTarget) == kind {
 				news = append(news, e)
 			}
 		}
 	}
-	page.News, page.AllNews = v.rows(news, ""), len(changed)
+	page.Changes, page.AllChanges = v.rows(s, news, ""), len(changed)
+	hosts := slowHosts(s)
+	page.SlowHosts = first(hosts, shownHosts)
+	page.MoreHosts = len(hosts) - len(page.SlowHosts)
+	return show(w, http.StatusOK, "overview", page)
+}
 
-	hosts := slices.DeleteFunc(slices.Clone(s.Hosts), func(h web.Host) bool { return !h.Slowed && waitIsOver(h) })
-	for _, h := range first(hosts, shownHosts) {
+func sharesOf(tally catalogue.Tally) (shares []share) {
+	from := 0.0
+	for _, verdict := range verdicts {
+		n := tally.Of(verdict)
+		part := share{verdict, n, from, percent(n, tally.All())}
+		shares, from = append(shares, part), from+part.Width
+	}
+	return shares
+}
+
+// slowHosts returns the hosts that are parked or slowed now.
+func slowHosts(s *snapshot) (lines []report.HostLine) {
+	for _, h := range s.Hosts {
 		if waitIsOver(h) {
 			h.Parked, h.ParkedUntil = "", time.Time{}
 		}
-		page.SlowHosts = append(page.SlowHosts, report.DescribeHost(h))
+		if h.Parked != "" || h.Slowed {
+			lines = append(lines, report.DescribeHost(h))
+		}
 	}
-	page.MoreHosts = len(hosts) - len(page.SlowHosts)
-	return show(w, http.StatusOK, "overview", page)
+	return lines
 }
 
 // waitIsOver is asked on each request, since time passes while the store stays as it is.
@@ -81,22 +91,8 @@ func waitIsOver(h web.Host) bool {
 	return !h.ParkedUntil.IsZero() && h.ParkedUntil.Before(time.Now())
 }
 
-// Working counts the links that take a reader to their content.
-func (p overviewPage) Working() int { return p.Totals.Alive + p.Totals.Moved }
-
-// Happened words the news of a row.
-func (p overviewPage) Happened(r row) string {
-	switch r.NewsSince(p.LastRun.Started) {
-	case catalogue.NewVerdict:
-		return "was " + string(r.Was)
-	case catalogue.NewVersion:
-		if r.Drifted {
-			return "drifted"
-		}
-		return "new version"
-	}
-	return "new link"
-}
+// Reachable counts the links that take a reader to their content.
+func (p overviewPage) Reachable() int { return p.Totals.Alive + p.Totals.Moved }
 
 func first[T any](all []T, n int) []T { return all[:min(len(all), n)] }
 

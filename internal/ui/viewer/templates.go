@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"html/template"
 	"net/url"
+	"path"
 	"strings"
 	"sync"
 	"time"
@@ -36,6 +37,8 @@ var templates = sync.OnceValue(func() *template.Template {
 		"newest":  func(route string, u link.URL) string { return address(route, u, time.Time{}) },
 		"stamp":   stamp,
 		"capital": capital,
+		"words":   func(name any) string { return strings.ReplaceAll(fmt.Sprint(name), "-", " ") },
+		"base":    path.Base,
 		"share":   func(x float64) string { return fmt.Sprintf("%.2f%%", x) },
 		"sum":     func(a, b float64) float64 { return a + b },
 	}).ParseFS(templateFiles, "templates/*.html"))

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/holdfast/holdfast/internal/storage/cited"
 	"github.com/holdfast/holdfast/internal/ui/saved"
 	"github.com/holdfast/holdfast/internal/web"
 )
@@ -39,13 +40,17 @@ type Viewer struct {
 func New(pages saved.Pages, opts Options) *Viewer {
 	v := &Viewer{pages: pages, host: opts.Host, routes: http.NewServeMux(), watcher: watch(pages, opts)}
 	for pattern, handle := range map[string]func(http.ResponseWriter, *http.Request) error{
-		"/{$}":     v.overview,
-		"/links":   v.links,
-		"/link":    v.link,
-		"/diff":    v.diff,
-		"/read":    v.read,
-		"/replay":  v.replay,
-		savedRoute: v.saved,
+		"/{$}":         v.overview,
+		"/links":       v.links,
+		"/link":        v.link,
+		"/file":        v.file,
+		"/files":       v.files,
+		"/host":        v.hostPage,
+		"/" + feedFile: v.feed,
+		"/diff":        v.diff,
+		"/read":        v.read,
+		"/replay":      v.replay,
+		savedRoute:     v.saved,
 		"/": func(http.ResponseWriter, *http.Request) error {
 			return &problem{http.StatusNotFound, "No such page", "The viewer has nothing at this address.", ""}
 		},
@@ -61,6 +66,9 @@ func New(pages saved.Pages, opts Options) *Viewer {
 	v.routes.Handle("/icon.svg", asset("image/svg+xml", icon))
 	return v
 }
+
+// names is for one request, since folders come and go.
+func (v *Viewer) names() *cited.Names { return cited.NamesIn(v.pages.Store.Dir()) }
 
 // Serve answers on the listener until ctx ends.
 func (v *Viewer) Serve(ctx context.Context, listener net.Listener) error {

@@ -21,7 +21,7 @@ func TestOverview(t *testing.T) {
 	page := get(t, open(t, blogStore(t)), "/", http.StatusOK)
 	page.has("h1", "of 59 links work").has(".tiles a", "Alive", "Moved", "Unknown", "9Dead", "1Skipped")
 	page.counts(".plot g", blogDays+1).has(".plot g title", ": 1 dead, 0 unknown, 0 moved", ": 9 dead")
-	page.has(".columns > .card li", "DeadWhy urchins graze in fronts", "was alive", "Moved", "counting-limpetsdrifted", "new link")
+	page.has(".columns > .card li", "Dead Why urchins graze in fronts", "was alive", "counting-limpets", "drifted", "Moved")
 	page.has(".stack li", "posts/2026/gauges.md 5 dead", "1 drifted", "2 dead", "seaweed-forum.example", "429", "parked", "slowtide.example 5s apart", "slow")
 }
 

@@ -186,10 +186,11 @@ func (w *watcher) followCatalogue(ctx context.Context) {
 		case <-retry:
 		}
 		var versions []search.Version
-		for _, e := range c.Entries {
-			if !e.Copy.At.IsZero() {
+		for i := range c.Entries {
+			e := &c.Entries[i]
+			if found := c.CopyOf(e); !found.At.IsZero() && (i == 0 || c.Entries[i-1].URL != e.URL) {
 				// What is indexed is the link's copy, which an acceptance changes too.
-				versions = append(versions, search.Version{URL: e.URL, Digest: fmt.Sprint(e.Copy.Digest, e.Accepted.Unix())})
+				versions = append(versions, search.Version{URL: e.URL, Digest: fmt.Sprint(found.Digest, e.Accepted.Unix())})
 			}
 		}
 		retry = nil

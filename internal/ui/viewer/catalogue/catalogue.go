@@ -3,167 +3,183 @@
 package catalogue
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"slices"
-	"strings"
 	"time"
 
-	"github.com/holdfast/holdfast/cache/warc"
 	"github.com/holdfast/holdfast/internal/storage"
-	"github.com/holdfast/holdfast/internal/ui/saved"
-	"github.com/holdfast/holdfast/internal/ui/viewer/reading"
+	"github.com/holdfast/holdfast/internal/storage/cited"
+	"github.com/holdfast/holdfast/internal/ui/viewer/search"
 	"github.com/holdfast/holdfast/link"
 )
 
-// An Entry is one link.
+// An Entry is one link, as a report counts them.
 type Entry struct {
+	// URL is empty for a link that is not on the web.
 	URL     link.URL
 	Verdict link.Verdict
 	Reason  link.Reason
 	// Was is the verdict before this one, which has stood from Since.
-	Was            link.Verdict
-	Since, Checked time.Time
-	Drifted        bool
-	Accepted       time.Time
-	Cited          []link.Citation
-	Copy           Copy
+	Was    link.Verdict
+	Since  time.Time
+	Places []link.Citation
+	// Particulars is never nil, but most links share an empty one.
+	*Particulars
 
-	folded string // the URL unescaped and in lower case
+	checked int64  // in Unix milliseconds
+	folded  string // as cited, for searches
+	number  int
 }
 
-// A Copy is a link's newest good capture. It is zero if there is none.
-type Copy struct {
-	At     time.Time
-	Digest string
-	// Change compares it with the capture before.
-	Change link.Change
+// Particulars are what few links have.
+type Particulars struct {
+	// Spelling is the link as it is cited, if that is not its URL.
+	Spelling string
+	// Target and Detail are those of a link in trouble.
+	Target, Detail string
+	// MovedTo is the new address with its fragment, and Retargeted when that last changed.
+	MovedTo    string
+	Retargeted time.Time
+
+	Drifted, FragmentMissing bool
+	DriftedAt, Accepted      time.Time
+	// Dropped is when the last file stopped citing it.
+	Dropped time.Time
+}
+
+var noParticulars = new(Particulars)
+
+// Cited returns the link as it is written.
+func (e *Entry) Cited() string {
+	if e.Spelling != "" {
+		return e.Spelling
+	}
+	return string(e.URL)
+}
+
+// InTrouble reports whether the link needs attention.
+func (e *Entry) InTrouble() bool {
+	return e.Verdict != link.Alive && e.Verdict != link.Skipped || e.Drifted || e.FragmentMissing
 }
 
 // A Catalogue is a store at one moment. It never changes, and is safe for concurrent use.
 type Catalogue struct {
-	// Entries are in the order of their URLs.
+	// Entries of one URL follow one another.
 	Entries []Entry
-	Totals  Tally
+	cited.Summary
+	// Totals counts the links that are cited now or, in a store that has no files, all.
+	Totals Tally
+	// Dropped and Uncited count the others: those that were cited once, and the rest.
+	Dropped, Uncited int
 	// Days has the totals at the end of each day on which they changed, oldest first.
 	Days []Day
 	// Posts are the files that cite a link in trouble, the worst first.
 	Posts []Post
 	// LastRun is zero if no run has finished.
 	LastRun storage.Run
-	// HasCopies says that each entry's Copy is known, and Saved counts them.
+	// HasCopies says that the copies are known, and Saved counts the links in Totals that have one.
 	HasCopies bool
 	Saved     int
 
-	// places finds an entry by its URL, and pressing lists them with the newest trouble first.
-	places   map[link.URL]int
+	copies []Copy // by the entries' numbers
+	// numbers finds a URL's first entry, and pressing lists all with the newest trouble first.
+	numbers  map[link.URL]int
 	pressing []int
 }
 
 // Load reads the links and their citations, but not their copies.
 func Load(ctx context.Context, store *storage.Reader) (*Catalogue, error) {
-	c := &Catalogue{places: map[link.URL]int{}}
-	for run, err := range store.Runs() {
-		c.LastRun = run
-		if err != nil {
-			return nil, err
-		}
-		break
+	c := &Catalogue{numbers: map[link.URL]int{}}
+	var err error
+	c.LastRun, err = cited.LastRun(store)
+	if err != nil {
+		return nil, err
 	}
-	health := history{}
-	for l, err := range store.Links() {
-		if err := cmp.Or(err, ctx.Err()); err != nil {
-			return nil, err
+	ofFiles, ofOthers := history{}, history{}
+	c.Summary, err = cited.Each(ctx, store, func(l cited.Link) {
+		if _, known := c.numbers[l.URL]; !known && l.URL != "" {
+			c.numbers[l.URL] = len(c.Entries)
 		}
-		if l.Last.Verdict != "" {
-			c.places[l.URL] = len(c.Entries)
-			c.Entries = append(c.Entries, newEntry(l))
-			c.Totals.add(l.Last.Verdict, 1)
-			health.add(l.History)
+		c.Entries = append(c.Entries, newEntry(&l, len(c.Entries)))
+		if len(l.Places) > 0 || !l.Dropped.IsZero() {
+			ofFiles.add(&l)
+		} else {
+			ofOthers.add(&l)
 		}
+	})
+	if err != nil {
+		return nil, err
 	}
-	file := ""
-	for mention, err := range store.Mentions() {
-		if err := cmp.Or(err, ctx.Err()); err != nil {
-			return nil, err
-		}
-		if mention.File != file {
-			file = strings.Clone(mention.File) // one string for all of a file's citations
-		}
-		if e := c.Entry(link.URL(mention.URL)); e != nil {
-			e.Cited = append(e.Cited, link.Citation{File: file, Line: mention.Line})
-		}
+	c.Days = ofOthers.days(0)
+	if c.HasFiles {
+		c.Days = ofFiles.days(c.Working)
 	}
-	c.Days, c.Posts, c.pressing = health.days(), rankPosts(c.Entries), rankEntries(c.Entries)
+	c.count()
+	c.Posts, c.pressing = rankPosts(c.Entries), rankEntries(c.Entries)
 	return c, nil
 }
 
-func newEntry(l storage.Link) Entry {
-	e := Entry{URL: l.URL, Verdict: l.Last.Verdict, Reason: l.Last.Reason, Since: l.Last.At, Checked: l.Last.At, Accepted: l.Accepted,
-		Drifted: l.Last.Drifted && l.Last.Verdict.Works(), folded: fold(string(l.URL))}
-	for _, change := range slices.Backward(l.History) {
-		if change.Verdict != e.Verdict {
-			e.Was = change.Verdict
-			break
+func (c *Catalogue) count() {
+	c.Totals.Alive = c.Working
+	for i := range c.Entries {
+		switch e := &c.Entries[i]; {
+		case c.Counts(e):
+			c.Totals.add(e.Verdict, 1)
+		case e.Dropped.IsZero():
+			c.Uncited++
+		default:
+			c.Dropped++
 		}
-		e.Since = change.At
+	}
+}
+
+// Counts reports whether an entry is in the totals.
+func (c *Catalogue) Counts(e *Entry) bool { return len(e.Places) > 0 || !c.HasFiles }
+
+func newEntry(l *cited.Link, number int) Entry {
+	last := &l.Stored.Last
+	e := Entry{URL: l.URL, Verdict: l.Verdict, Reason: l.Reason, Was: l.Was, Since: l.Since, Places: l.Places, Particulars: noParticulars,
+		checked: last.At.UnixMilli(), folded: fold(l.Cited), number: number}
+	p := Particulars{FragmentMissing: l.FragmentMissing, Accepted: l.Stored.Accepted, Dropped: l.Dropped}
+	if l.Cited != string(l.URL) {
+		p.Spelling = l.Cited
+	}
+	if l.Verdict != link.Alive || l.FragmentMissing {
+		p.Target, p.Detail = l.Target, l.Detail
+	}
+	if last.Drifted && l.Verdict.Works() {
+		p.Drifted, p.DriftedAt = true, last.DriftedAt
+	}
+	if l.Verdict == link.Moved {
+		p.MovedTo = newAddress(l)
+	}
+	if h := l.Stored.History; l.Verdict == link.Moved && len(h) > 1 && h[len(h)-2].Verdict == link.Moved {
+		p.Retargeted = h[len(h)-1].At
+	}
+	if p != *noParticulars {
+		e.Particulars = new(p)
 	}
 	return e
 }
 
-func fold(text string) string { return strings.ToLower(link.Unescape(text)) }
-
-// Entry returns nil for a URL that is not one of the links.
-func (c *Catalogue) Entry(u link.URL) *Entry {
-	if i, ok := c.places[u]; ok {
-		return &c.Entries[i]
+// newAddress keeps the cited fragment, as fix does.
+func newAddress(l *cited.Link) string {
+	ref, _ := link.Parse(l.Cited)
+	for _, fragment := range []string{ref.Fragment, l.MovedFragment} {
+		if fragment != "" {
+			return string(l.MovedTo) + "#" + fragment
+		}
 	}
-	return nil
+	return string(l.MovedTo)
 }
 
-// WithCopies returns the catalogue with each link's copy, which takes a few reads a link.
-// It spares them for a link that has not been checked since an earlier catalogue, which may be nil.
-func (c *Catalogue) WithCopies(ctx context.Context, pages saved.Pages, earlier *Catalogue) (*Catalogue, error) {
-	full := *c
-	full.Entries, full.HasCopies = slices.Clone(c.Entries), true
-	for i := range full.Entries {
-		e := &full.Entries[i]
-		if earlier != nil {
-			if old := earlier.Entry(e.URL); old != nil && old.Checked.Equal(e.Checked) {
-				e.Copy = old.Copy
-			}
-		}
-		var err error
-		if e.Copy.At.IsZero() {
-			e.Copy, err = newestCopy(pages, e.URL)
-		}
-		if err := cmp.Or(err, ctx.Err()); err != nil {
-			return nil, err
-		}
-		if !e.Copy.At.IsZero() {
-			full.Saved++
-		}
-	}
-	return &full, nil
-}
+func fold(text string) string { return search.Fold(link.Unescape(text)) }
 
-func newestCopy(pages saved.Pages, u link.URL) (Copy, error) {
-	newest, found, err := pages.Store.Newest(u, storage.Good, time.Time{})
-	if found && newest.Record.Type == warc.Resource {
-		newest, err = reading.Nearest(pages.WithLatest(), u, time.Time{})
+// EntriesOf returns the links that lead to u.
+func (c *Catalogue) EntriesOf(u link.URL) []Entry {
+	first, ok := c.numbers[u]
+	end := first
+	for ok && end < len(c.Entries) && c.Entries[end].URL == u {
+		end++
 	}
-	if errors.Is(err, storage.ErrNoCapture) {
-		return Copy{}, nil
-	} else if !found || err != nil {
-		return Copy{}, err
-	}
-	before, found, err := pages.Store.Newest(newest.URL, newest.Standing, newest.At.Add(-time.Nanosecond))
-	change := link.Unchanged
-	if !found {
-		change = link.New
-	} else if before.Record.Digest != newest.Record.Digest {
-		change = link.Changed
-	}
-	return Copy{newest.At, newest.Record.Digest, change}, err
+	return c.Entries[first:end]
 }

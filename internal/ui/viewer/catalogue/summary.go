@@ -2,11 +2,12 @@ package catalogue
 
 import (
 	"cmp"
+	"iter"
 	"maps"
 	"slices"
 	"time"
 
-	"github.com/holdfast/holdfast/internal/storage"
+	"github.com/holdfast/holdfast/internal/storage/cited"
 	"github.com/holdfast/holdfast/link"
 )
 
@@ -45,22 +46,39 @@ type Day struct {
 // the tally of a run covers only what that run was given.
 type history map[time.Time]*Tally
 
-func (h history) add(changes []storage.Change) {
-	for i, change := range changes {
-		day := change.At.UTC().Truncate(24 * time.Hour)
+func (h history) add(l *cited.Link) {
+	var standing link.Verdict
+	enter := func(at time.Time, verdict link.Verdict) {
+		if !l.Dropped.IsZero() && at.After(l.Dropped) {
+			return
+		}
+		day := at.UTC().Truncate(24 * time.Hour)
 		if h[day] == nil {
 			h[day] = new(Tally)
 		}
-		h[day].add(change.Verdict, 1)
-		if i > 0 {
-			h[day].add(changes[i-1].Verdict, -1)
+		if standing != "" {
+			h[day].add(standing, -1)
 		}
+		if verdict != "" {
+			h[day].add(verdict, 1)
+		}
+		standing = verdict
+	}
+	for _, change := range l.Stored.History {
+		if change.At.Before(l.Since) {
+			enter(change.At, change.Verdict)
+		}
+	}
+	enter(l.Since, l.Verdict)
+	if !l.Dropped.IsZero() {
+		enter(l.Dropped, "")
 	}
 }
 
-func (h history) days() []Day {
+// days counts in some working links that have no history.
+func (h history) days(working int) []Day {
 	var days []Day
-	var totals Tally
+	totals := Tally{Alive: working}
 	for _, start := range slices.SortedFunc(maps.Keys(h), time.Time.Compare) {
 		for _, v := range link.Verdicts() {
 			totals.add(v, h[start].Of(v))
@@ -74,42 +92,61 @@ func (h history) days() []Day {
 type Post struct {
 	File string
 	Tally
-	Drifted int
+	Drifted, FragmentMissing int
 }
 
-func rankPosts(entries []Entry) []Post {
+// InTrouble reports whether any of the links needs attention.
+func (p Post) InTrouble() bool { return p.Dead+p.Drifted+p.Moved+p.Unknown+p.FragmentMissing > 0 }
+
+func (p *Post) count(e *Entry) {
+	p.add(e.Verdict, 1)
+	if e.Drifted {
+		p.Drifted++
+	}
+	if e.FragmentMissing && e.Verdict.Works() {
+		p.FragmentMissing++
+	}
+}
+
+// PostsOf returns the files that cite some entries, the worst first.
+func PostsOf(entries iter.Seq[*Entry]) []Post {
 	byFile := map[string]*Post{}
-	for _, e := range entries {
-		for i, c := range e.Cited {
-			if i > 0 && e.Cited[i-1].File == c.File {
+	for e := range entries {
+		for i, place := range e.Places {
+			if i > 0 && e.Places[i-1].File == place.File {
 				continue
 			}
-			if byFile[c.File] == nil {
-				byFile[c.File] = &Post{File: c.File}
+			if byFile[place.File] == nil {
+				byFile[place.File] = &Post{File: place.File}
 			}
-			byFile[c.File].add(e.Verdict, 1)
-			if e.Drifted {
-				byFile[c.File].Drifted++
-			}
+			byFile[place.File].count(e)
 		}
 	}
 	var posts []Post
 	for _, p := range byFile {
-		if p.Dead+p.Drifted+p.Moved+p.Unknown > 0 {
-			posts = append(posts, *p)
-		}
+		posts = append(posts, *p)
 	}
 	slices.SortFunc(posts, func(a, b Post) int {
-		return cmp.Or(b.Dead-a.Dead, b.Drifted-a.Drifted, b.Moved-a.Moved, b.Unknown-a.Unknown, cmp.Compare(a.File, b.File))
+		return cmp.Or(b.Dead-a.Dead, b.Drifted-a.Drifted, b.FragmentMissing-a.FragmentMissing, b.Moved-a.Moved, b.Unknown-a.Unknown, cmp.Compare(a.File, b.File))
 	})
 	return posts
+}
+
+func rankPosts(entries []Entry) []Post {
+	return PostsOf(func(yield func(*Entry) bool) {
+		for i := range entries {
+			if entries[i].InTrouble() && !yield(&entries[i]) {
+				return
+			}
+		}
+	})
 }
 
 func rankEntries(entries []Entry) []int {
 	order, ranks, verdicts := make([]int, len(entries)), make([]int, len(entries)), link.Verdicts()
 	for i, e := range entries {
 		order[i], ranks[i] = i, 2*slices.Index(verdicts, e.Verdict)
-		if e.Drifted {
+		if e.Drifted || e.FragmentMissing && e.Verdict.Works() {
 			ranks[i] = 1 // after the dead
 		}
 	}
@@ -119,25 +156,36 @@ func rankEntries(entries []Entry) []int {
 	return order
 }
 
-// News says what has happened to an entry from a time on.
+// News says what the last run found of an entry. The more telling kinds come first.
 type News uint8
 
 const (
 	NoNews     News = iota
 	NewVerdict      // it had another before
-	NewVersion      // its page was saved with other content
-	NewLink         // it was first checked
+	NewDrift
+	NewTarget  // it redirects elsewhere than before
+	NewVersion // its page was saved with other content
+	NewLink    // it was first checked
+	FirstCopy
 )
 
-// NewsSince returns the most telling thing that has happened to the link.
-func (e *Entry) NewsSince(t time.Time) News {
-	switch fresh := !e.Since.Before(t); {
-	case fresh && e.Was != "":
+// News returns the most telling thing that has happened to a link since the last run began.
+func (c *Catalogue) News(e *Entry) News {
+	isRecent := func(t time.Time) bool { return !t.Before(c.LastRun.Started) }
+	switch saved := c.CopyOf(e); {
+	case c.LastRun.Started.IsZero():
+	case isRecent(e.Since) && e.Was != "":
 		return NewVerdict
-	case fresh:
+	case isRecent(e.DriftedAt):
+		return NewDrift
+	case isRecent(e.Retargeted):
+		return NewTarget
+	case isRecent(e.Since):
 		return NewLink
-	case e.Copy.Change == link.Changed && !e.Copy.At.Before(t):
+	case isRecent(saved.At) && saved.Change == link.Changed:
 		return NewVersion
+	case isRecent(saved.At) && saved.Change == link.New:
+		return FirstCopy
 	}
 	return NoNews
 }

@@ -26,7 +26,7 @@ import (
 
 const (
 	// format names the index's folder. It changes with the fields or the analysis.
-	format = "v1"
+	format = "v2"
 
 	wordsField, titleField, openingField = "words", "title", "opening"
 
@@ -86,6 +86,7 @@ func New(dir string) *Index {
 		lock := flock.New(filepath.Join(dir, "lock"))
 		if locked, _ := lock.TryLock(); locked {
 			x.dir, x.lock = filepath.Join(dir, format), lock
+			os.RemoveAll(filepath.Join(dir, "v1"))
 		}
 	}
 	return x

@@ -1,18 +1,11 @@
 package search
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"slices"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
-	"github.com/blevesearch/bleve/v2/analysis"
-	"github.com/blevesearch/bleve/v2/analysis/token/lowercase"
-	"github.com/blevesearch/bleve/v2/analysis/token/porter"
-	segmenter "github.com/blevesearch/bleve/v2/analysis/tokenizer/unicode"
 	bleve "github.com/blevesearch/bleve/v2/search"
 	"github.com/blevesearch/bleve/v2/search/searcher"
 	index "github.com/blevesearch/bleve_index_api"
@@ -23,23 +16,9 @@ import (
 // maxTerms is how many distinct words of a query count.
 const maxTerms = 32
 
-// An analyzer cuts text into stems. It splits at all punctuation, so that the parts of a URL or an identifier are words.
-type analyzer struct{}
-
-func (analyzer) Analyze(text []byte) analysis.TokenStream {
-	text = bytes.Map(func(r rune) rune {
-		if unicode.IsPunct(r) {
-			return ' '
-		}
-		return r
-	}, text)
-	words := segmenter.NewUnicodeTokenizer().Tokenize(text)
-	return porter.NewPorterStemmer().Filter(lowercase.NewLowerCaseFilter().Filter(words))
-}
-
 func terms(query string) []string {
 	var terms []string
-	for _, token := range (analyzer{}).Analyze([]byte(link.Unescape(query))) {
+	for _, token := range (analyzer{query: true}).Analyze([]byte(link.Unescape(query))) {
 		if term := string(token.Term); len(terms) < maxTerms && !slices.Contains(terms, term) {
 			terms = append(terms, term)
 		}
@@ -137,7 +116,8 @@ func (x *Index) Summaries(urls []link.URL, query string) (summaries []Summary) {
 
 // longestStem returns the start of the word that is likely to tell most, or "" for a query with none.
 func longestStem(query string) (stem string) {
-	for _, term := range terms(query) {
+	runs := strings.FieldsFunc(Fold(query), func(r rune) bool { return !isUnspaced(r) })
+	for _, term := range append(terms(query), runs...) {
 		if len(term) > len(stem) {
 			stem = term
 		}
@@ -146,30 +126,6 @@ func longestStem(query string) (stem string) {
 		return strings.TrimSuffix(stem, "i") // the stem of "story" is "stori"
 	}
 	return stem
-}
-
-// findWord returns the span of the first word that starts with stem, or nil.
-func findWord(text []byte, stem string) []int {
-	lower := bytes.Map(func(r rune) rune {
-		if small := unicode.ToLower(r); utf8.RuneLen(small) == utf8.RuneLen(r) {
-			return small
-		}
-		return r // offsets must hold
-	}, text)
-	isLetter := func(i int) bool { return 0 <= i && i < len(lower) && 'a' <= lower[i] && lower[i] <= 'z' }
-	for end := 0; ; {
-		i := bytes.Index(lower[end:], []byte(stem))
-		if i < 0 {
-			return nil
-		}
-		start := end + i
-		for end = start + len(stem); isLetter(end); {
-			end++
-		}
-		if !isLetter(start - 1) {
-			return []int{start, end}
-		}
-	}
 }
 
 func (s *Summary) excerpt(text []byte, stem string) {

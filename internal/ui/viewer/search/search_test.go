@@ -63,6 +63,25 @@ func TestFind(t *testing.T) {
 	}
 }
 
+func TestScriptsAndAccents(t *testing.T) {
+	x := New("")
+	defer x.Close()
+	update(t, x, site{
+		"https://a.test/1": "\n日本語のウェブサーバー設定", "https://a.test/2": "\n本日はサーバの日、バーで",
+		"https://a.test/3": "\nUn café à Montre\u0301al, Straße", "https://a.test/4": "\n서울에서 한국어를 배운다",
+	})
+	for query, u := range map[string]link.URL{"日本": "https://a.test/1", "サーバー": "https://a.test/1", "ｻｰﾊﾞｰ": "https://a.test/1",
+		"cafe Montreal": "https://a.test/3", "MONTRÉAL strasse": "https://a.test/3", "한국어": "https://a.test/4"} {
+		want(t, x, query, u)
+	}
+	want(t, x, "サーハー")
+	for query, match := range map[string]string{"サーバー": "サーバー", "montreal": "Montre\u0301al"} {
+		if got := x.Summaries(x.Find(query), query)[0].Match; got != match {
+			t.Errorf("%s marks %q", query, got)
+		}
+	}
+}
+
 func TestUpdateReadsOnlyWhatChanged(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "index")
 	x := New(dir)

@@ -1,0 +1,242 @@
+package cited
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/storage"
+	"github.com/holdfast/holdfast/link"
+)
+
+// A Link is one line of a report: a distinct link as it is cited. A URL in the
+// store that no file cites is one too, with no Places.
+type Link struct {
+	// Cited is the link as it is written, and URL the address to fetch; empty if it is not on the web.
+	Cited string
+	URL   link.URL
+	// Target is the name of the file that a link on disk leads to.
+	Target string
+	link.Finding
+	FragmentMissing bool
+	// Since is when the verdict took the place of Was, which is empty for a first one.
+	Since time.Time
+	Was   link.Verdict
+	// Places name their files as [Names] does.
+	Places []link.Citation
+	// Dropped is when the last file that cited the URL stopped; zero if one still does, or none ever did.
+	Dropped time.Time
+	// Stored is what the store knows of the URL.
+	Stored *storage.Link
+}
+
+// A Summary tells of the links that [Each] does not visit.
+type Summary struct {
+	// HasFiles says that some file has cited a link. If none has, the store's links were given or crawled.
+	HasFiles bool
+	// Working counts the distinct links on disk that are in order, and WorkingIn those of each file.
+	Working   int
+	WorkingIn map[string]int
+	// Unchecked counts the cited URLs that no run has reported on.
+	Unchecked int
+}
+
+// A mention is a result in a file.
+type mention struct {
+	file string
+	*result
+}
+
+// A citing is all that the files say of one URL.
+type citing struct {
+	places   []link.Citation
+	mentions []mention
+	dropped  time.Time
+}
+
+// Each visits the links. Those of one URL follow one another.
+func Each(ctx context.Context, store *storage.Reader, visit func(Link)) (Summary, error) {
+	summary := Summary{WorkingIn: map[string]int{}}
+	citings := map[link.URL]citing{}
+	if err := summary.readReports(ctx, store, citings); err != nil {
+		return summary, err
+	}
+	if err := summary.readCitations(ctx, store, citings); err != nil {
+		return summary, err
+	}
+	for stored, err := range store.Links() {
+		if err := cmp.Or(err, ctx.Err()); err != nil {
+			return summary, err
+		}
+		if stored.Last.Verdict != "" {
+			citings[stored.URL].each(&stored, visit)
+			delete(citings, stored.URL)
+		}
+	}
+	for _, u := range slices.Sorted(maps.Keys(citings)) {
+		if !citings[u].each(&storage.Link{URL: u}, visit) && len(citings[u].places) > 0 {
+			summary.Unchecked++
+		}
+	}
+	return summary, nil
+}
+
+func (s *Summary) readReports(ctx context.Context, store *storage.Reader, citings map[link.URL]citing) error {
+	working, troubled := map[uint64]bool{}, map[uint64]bool{}
+	for row, err := range reports.All(store) {
+		if err := cmp.Or(err, ctx.Err()); err != nil {
+			return err
+		}
+		s.HasFiles = true
+		for _, hash := range row.Value.hashes() {
+			working[hash] = true
+			s.WorkingIn[row.Key]++
+		}
+		for i := range row.Value.Results {
+			r := &row.Value.Results[i]
+			u := r.url()
+			c := citings[u]
+			c.mentions = append(c.mentions, mention{row.Key, r})
+			citings[u] = c
+			troubled[r.hash()] = r.Reason != link.Excluded
+		}
+	}
+	// Two files' reports may be of different runs. A trouble stands until its own file is read again.
+	maps.DeleteFunc(working, func(hash uint64, _ bool) bool { return troubled[hash] })
+	s.Working = len(working)
+	return nil
+}
+
+func (s *Summary) readCitations(ctx context.Context, store *storage.Reader, citings map[link.URL]citing) error {
+	file := ""
+	for cited, err := range store.AllCitations() {
+		if err := cmp.Or(err, ctx.Err()); err != nil {
+			return err
+		}
+		s.HasFiles = true
+		if cited.File != file {
+			file = strings.Clone(cited.File) // one string for all of a file's citations
+		}
+		c := citings[cited.URL]
+		if len(cited.Lines) == 0 && cited.At.After(c.dropped) {
+			c.dropped = cited.At
+		}
+		for _, line := range cited.Lines {
+			c.places = append(c.places, link.Citation{File: file, Line: line})
+		}
+		citings[cited.URL] = c
+	}
+	return nil
+}
+
+// each visits the links that lead to one URL, and reports whether there is any.
+func (c citing) each(stored *storage.Link, visit func(Link)) (visited bool) {
+	byKey, reported := map[key][]mention{}, map[string]bool{}
+	for _, m := range c.mentions {
+		byKey[m.key] = append(byKey[m.key], m)
+		reported[m.file] = reported[m.file] || m.Reason != link.Excluded
+	}
+	// A file's report has all its spellings of a URL, or none.
+	plain := slices.DeleteFunc(slices.Clone(c.places), func(place link.Citation) bool { return reported[place.File] })
+	plainKey := key{Cited: string(stored.URL)}
+	if len(plain) > 0 {
+		byKey[plainKey] = slices.DeleteFunc(byKey[plainKey], isExcluded)
+	}
+	if len(byKey[plainKey]) == 0 {
+		delete(byKey, plainKey)
+		if stored.Last.Verdict != "" && (len(plain) > 0 || len(byKey) == 0) {
+			l := ownVerdict(stored)
+			l.Places = plain
+			if len(plain) == 0 {
+				l.Dropped = c.dropped
+			}
+			visit(l)
+			visited = true
+		}
+	}
+	keys := slices.SortedFunc(maps.Keys(byKey), func(a, b key) int {
+		return cmp.Or(strings.Compare(a.Cited, b.Cited), strings.Compare(a.Target, b.Target))
+	})
+	for _, k := range keys {
+		l := reportedLink(stored, byKey[k])
+		if k == plainKey {
+			l.Places = append(l.Places, plain...)
+			slices.SortStableFunc(l.Places, func(a, b link.Citation) int { return strings.Compare(a.File, b.File) })
+		}
+		visit(l)
+		visited = true
+	}
+	return visited
+}
+
+func isExcluded(m mention) bool { return m.Reason == link.Excluded }
+
+// ownVerdict returns a URL as its own history has it.
+func ownVerdict(stored *storage.Link) Link {
+	l := Link{Cited: string(stored.URL), URL: stored.URL, Finding: stored.Last.Finding, Since: stored.Last.At, Stored: stored}
+	for _, change := range slices.Backward(stored.History) {
+		if change.Verdict != l.Verdict {
+			l.Was = change.Verdict
+			break
+		}
+		l.Since = change.At
+	}
+	return l
+}
+
+// reportedLink joins what the files' reports say of one link.
+func reportedLink(stored *storage.Link, mentions []mention) Link {
+	// As in a report, a link that is ignored in one place and checked in another is checked.
+	if checked := slices.DeleteFunc(slices.Clone(mentions), isExcluded); len(checked) > 0 {
+		mentions = checked
+	}
+	newest := slices.MaxFunc(mentions, func(a, b mention) int { return cmp.Or(a.Checked.Compare(b.Checked), a.Since.Compare(b.Since)) })
+	l := Link{Cited: newest.Cited, URL: stored.URL, Target: newest.Target, Finding: newest.Finding, FragmentMissing: newest.FragmentMissing,
+		Since: newest.Since, Was: newest.Was, Stored: stored}
+	own := ownVerdict(stored)
+	askedSince := !newest.Checked.IsZero() && stored.Last.At.After(newest.Checked)
+	switch {
+	case askedSince && !(l.Reason == link.FragmentMissing && own.Verdict.Works()):
+		if own.Verdict != l.Verdict {
+			l.Since, l.Was = stored.Last.At, l.Verdict
+		}
+		l.Finding, l.FragmentMissing = own.Finding, l.FragmentMissing && own.Verdict.Works()
+	case own.Verdict == l.Verdict && l.Was == "" && !l.FragmentMissing && own.Since.Before(l.Since):
+		l.Since, l.Was = own.Since, own.Was
+	}
+	for _, m := range mentions {
+		for _, line := range m.Lines {
+			l.Places = append(l.Places, link.Citation{File: m.file, Line: line})
+		}
+	}
+	return l
+}
+
+// LastRun returns the last run that read files, which a look at one URL does not
+// displace, or else the last run of any kind. It is zero if none has finished.
+func LastRun(store *storage.Reader) (storage.Run, error) {
+	started, found, err := lastRun.Get(store, "")
+	if err != nil {
+		return storage.Run{}, err
+	}
+	if !found {
+		for run, err := range store.Runs() {
+			return run, err
+		}
+		return storage.Run{}, nil
+	}
+	run, found, err := store.RunAt(started)
+	if !found {
+		run = storage.Run{Started: started, Ended: started} // fix keeps no tally
+	}
+	return run, err
+}
+
+// IsCited reports whether a file cites u now, and does not have it excluded.
+func IsCited(store *storage.Reader, u link.URL) (bool, error) {
+	places, err := store.Citations(u)
+	return len(places) > 0, err
+}
