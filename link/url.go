@@ -12,6 +12,7 @@ import (
 	"net/url"
 	"regexp"
 	"strings"
+	"unicode/utf8"
 
 	whatwgerrors "github.com/nlnwa/whatwg-url/errors"
 	whatwg "github.com/nlnwa/whatwg-url/url"
@@ -40,8 +41,7 @@ type Ref struct {
 	User     *url.Userinfo // nil without credentials
 }
 
-// This is colly's configuration, so the key is the URL that goes on the wire.
-var parser = whatwg.NewParser(whatwg.WithPercentEncodeSinglePercentSign())
+var parser = whatwg.NewParser()
 
 // Parse reads an absolute URL by the rules that browsers follow.
 func Parse(raw string) (Ref, error) { return URL("").Resolve(raw) }
@@ -61,7 +61,7 @@ func (u URL) resolveAny(raw string) (Ref, error) {
 		}
 		return Ref{}, errTooLong
 	}
-	parsed, err := parser.ParseRef(string(u), raw)
+	parsed, err := parser.ParseRef(string(u), escapeStrayBytes(raw))
 	if err != nil {
 		return Ref{}, fmt.Errorf("malformed URL: %s", strings.ToLower(string(whatwgerrors.Type(err))))
 	}
@@ -78,10 +78,54 @@ func (u URL) resolveAny(raw string) (Ref, error) {
 		return Ref{}, errTooLong
 	}
 	// Browsers allow hosts, such as "{name}.example", that net/http cannot ask for.
-	if _, err := url.Parse(string(ref.URL)); err != nil {
+	if _, err := ref.URL.parse(); err != nil {
 		return Ref{}, fmt.Errorf("malformed URL: %w", errors.Unwrap(err))
 	}
 	return ref, nil
+}
+
+// escapeStrayBytes percent-encodes the bytes that are not UTF-8, such as a
+// Location header may have. The parser would replace them.
+func escapeStrayBytes(raw string) string {
+	if utf8.ValidString(raw) {
+		return raw
+	}
+	var escaped []byte
+	for raw != "" {
+		r, size := utf8.DecodeRuneInString(raw)
+		if r == utf8.RuneError && size == 1 {
+			escaped = fmt.Appendf(escaped, "%%%02X", raw[0])
+		} else {
+			escaped = append(escaped, raw[:size]...)
+		}
+		raw = raw[size:]
+	}
+	return string(escaped)
+}
+
+// Parsed returns u for the libraries that want a [url.URL]. Unlike [url.Parse],
+// it takes a "%" that starts no escape, as browsers do, and reads it as "%25".
+func (u URL) Parsed() *url.URL {
+	parsed, err := u.parse()
+	if err != nil {
+		return new(url.URL) // u did not come from Parse
+	}
+	return parsed
+}
+
+var percentSign = regexp.MustCompile(`%([0-9a-fA-F]{2})?`)
+
+func (u URL) parse() (*url.URL, error) {
+	parsed, err := url.Parse(string(u))
+	if err == nil {
+		return parsed, nil
+	}
+	return url.Parse(percentSign.ReplaceAllStringFunc(string(u), func(escape string) string {
+		if escape == "%" {
+			return "%25"
+		}
+		return escape
+	}))
 }
 
 var errTooLong = fmt.Errorf("malformed URL: longer than %d bytes", MaxURLLength)

@@ -13,7 +13,8 @@ func TestParse(t *testing.T) {
 		" HTTPS://WWW.Example.ORG:443/a/../b ": {URL: "https://www.example.org/b"},
 		"http://example.org/a%2fb?z=1&a=2#Top": {URL: "http://example.org/a%2fb?z=1&a=2", Fragment: "Top"},
 		"https://bücher.example/é f":           {URL: "https://xn--bcher-kva.example/%C3%A9%20f"},
-		"https://my_host.example/100%":         {URL: "https://my_host.example/100%25"},
+		"https://my_host.example/100%":         {URL: "https://my_host.example/100%"},
+		"https://a.example/caf\xe9?\xff=é":     {URL: "https://a.example/caf%E9?%FF=%C3%A9"},
 		"http://0x7f.1/":                       {URL: "http://127.0.0.1/"},
 	} {
 		if got, err := Parse(raw); err != nil || got != want {
@@ -105,7 +106,7 @@ func FuzzResolve(f *testing.F) {
 		if want, wantErr := base.URL.resolveAny(raw); got.URL != want.URL || got.Fragment != want.Fragment || (err == nil) != (wantErr == nil) {
 			t.Errorf("%q in %q: plain %+v, %v; full %+v, %v", raw, base.URL, got, err, want, wantErr)
 		}
-		if u := got.URL; err == nil && (u.Origin()+u.RequestURI() != string(u) || !strings.HasPrefix(u.Path(), u.Folder()) || u.Folder() == "") {
+		if u := got.URL; err == nil && (u.Parsed().Host == "" || u.Origin()+u.RequestURI() != string(u) || !strings.HasPrefix(u.Path(), u.Folder()) || u.Folder() == "") {
 			t.Errorf("%q does not split into its parts", u)
 		}
 	})

@@ -14,9 +14,9 @@ import (
 // An authority issues a host's certificate when the host is first dialled. One
 // key serves for all, which keeps a host cheap.
 type authority struct {
-	key     ed25519.PrivateKey
-	root    *x509.Certificate
-	configs sync.Map // configKey → *tls.Config
+	key                ed25519.PrivateKey
+	root, intermediate *x509.Certificate
+	configs            sync.Map // configKey → *tls.Config
 }
 
 type configKey struct {
@@ -31,8 +31,17 @@ func newAuthority() *authority {
 	root := template("webtest root")
 	root.IsCA, root.BasicConstraintsValid, root.KeyUsage = true, true, x509.KeyUsageCertSign
 	a.root = must(x509.ParseCertificate(a.sign(root, root)))
+	intermediate := template("webtest intermediate")
+	intermediate.IsCA, intermediate.BasicConstraintsValid, intermediate.KeyUsage = true, true, x509.KeyUsageCertSign
+	a.intermediate = must(x509.ParseCertificate(a.sign(intermediate, a.root)))
 	return a
 }
+
+// IssuerURL is where a [PartialChain] says that its intermediate is. The test serves it.
+const IssuerURL = "http://authority.test/intermediate.crt"
+
+// Intermediate returns the certificate that a [PartialChain] lacks, in DER.
+func (w *Web) Intermediate() string { return string(w.ca.intermediate.Raw) }
 
 // template is valid on the real clock and on a simulated one, which starts in 2000.
 func template(name string) *x509.Certificate {
@@ -65,6 +74,8 @@ func (a *authority) config(host string, fault Fault) *tls.Config {
 		issuer = leaf
 	case UntrustedCert:
 		issuer = template("unknown root")
+	case PartialChain:
+		issuer, leaf.IssuingCertificateURL = a.intermediate, []string{IssuerURL}
 	case UnfitCert:
 		leaf.ExtKeyUsage = []x509.ExtKeyUsage{x509.ExtKeyUsageCodeSigning}
 	case ObsoleteTLS:

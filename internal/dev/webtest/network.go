@@ -34,6 +34,7 @@ const (
 	WrongCert     // for another name
 	SelfSigned    // its certificate is
 	UntrustedCert // from an unknown authority
+	PartialChain  // its certificate comes without the intermediate, which is [Web.Intermediate], at [IssuerURL]
 	UnfitCert     // not meant for a server
 	ObsoleteTLS   // it speaks TLS 1.0 at most
 	BrokenHTTP2   // it resets every HTTP/2 stream, and works over HTTP/1.1

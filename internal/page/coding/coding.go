@@ -8,11 +8,9 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/andybalholm/brotli"
 	"github.com/klauspost/compress/flate"
-	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zlib"
 	"github.com/klauspost/compress/zstd"
 )
@@ -109,53 +107,6 @@ func (b *bounded) Read(p []byte) (int, error) {
 	n, err := b.r.Read(p)
 	b.left -= n
 	return n, err
-}
-
-// Only gzip is pooled: it is the one encoding that holdfast asks for.
-var gzipReaders = sync.Pool{New: func() any { return new(gzip.Reader) }}
-
-// members reads a series of gzip members and, like a browser, ignores the stray
-// bytes that some servers append.
-type members struct {
-	z  *gzip.Reader
-	in *bufio.Reader
-}
-
-func newGzip(in *bufio.Reader) (io.ReadCloser, error) {
-	m := &members{gzipReaders.Get().(*gzip.Reader), in}
-	return m, m.next()
-}
-
-func (m *members) next() error {
-	err := m.z.Reset(m.in)
-	m.z.Multistream(false)
-	if err == io.EOF {
-		return io.ErrUnexpectedEOF
-	}
-	return err
-}
-
-func (m *members) Read(p []byte) (int, error) {
-	for {
-		n, err := m.z.Read(p)
-		if err != io.EOF {
-			return n, err
-		}
-		if magic, err := m.in.Peek(2); string(magic) != "\x1f\x8b" {
-			if err == nil {
-				err = io.EOF
-			}
-			return n, err
-		}
-		if err := m.next(); n > 0 || err != nil {
-			return n, err
-		}
-	}
-}
-
-func (m *members) Close() error {
-	gzipReaders.Put(m.z)
-	return nil
 }
 
 // newDeflate takes the zlib format that the standard asks for (RFC 1950), and

@@ -36,6 +36,8 @@ func pack(format, plain string) string {
 	return out.String()
 }
 
+func withoutTrailer(member string) string { return member[:len(member)-8] }
+
 func decode(encoding, wire string) (string, error) {
 	r, err := NewReader(encoding, strings.NewReader(wire))
 	if err != nil {
@@ -55,6 +57,7 @@ var encoded = []struct{ name, encoding, wire string }{
 	{"members", "gzip", pack("gzip", page[:99]) + pack("gzip", "") + pack("gzip", page[99:])},
 	{"a stray byte", "gzip", pack("gzip", page) + "\n"},
 	{"a stray comment", "gzip", pack("gzip", page) + "<!-- served from the cache -->"},
+	{"no trailer", "gzip", withoutTrailer(pack("gzip", page))},
 	{"zlib", "deflate", pack("zlib", page)},
 	{"bare deflate", "deflate", pack("flate", page)},
 	{"br", "br", pack("br", page)},
@@ -79,11 +82,20 @@ func TestNewReader(t *testing.T) {
 func TestTruncatedIsAnError(t *testing.T) {
 	for format, encoding := range map[string]string{"gzip": "gzip", "zlib": "deflate", "flate": "deflate", "br": "br", "zstd": "zstd"} {
 		wire := pack(format, page)
+		if format == "gzip" {
+			wire = withoutTrailer(wire)
+		}
 		for n := 1; n < len(wire); n++ {
 			if _, err := decode(encoding, wire[:n]); err == nil {
 				t.Errorf("%s: %d of %d bytes pass for the whole", format, n, len(wire))
 			}
 		}
+	}
+}
+
+func TestWrongChecksumIsAnError(t *testing.T) {
+	if _, err := decode("gzip", withoutTrailer(pack("gzip", page))+"12345678"); err == nil {
+		t.Error("no error")
 	}
 }
 

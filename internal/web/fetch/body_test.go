@@ -84,7 +84,7 @@ func TestDecoded(t *testing.T) {
 			{"spooled", "", large, len(large), large, true},
 			{"gzip", "gzip", gzipped("text"), 4, "text", true},
 			{"bomb", "gzip", gzipped(large), 5, "01234", false},
-			{"no checksum", "gzip", strings.TrimSuffix(gzipped("text"), "\x04\x00\x00\x00"), 4, "text", false},
+			{"no checksum", "gzip", strings.TrimSuffix(gzipped("text"), "\x04\x00\x00\x00"), 4, "text", true},
 			{"mislabelled", "gzip", "this is not gzip", 99, "", false},
 			{"empty", "gzip", "", 99, "", true},
 		} {

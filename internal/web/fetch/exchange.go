@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptrace"
+	"net/url"
 	"strings"
 	"sync"
 	"time"
@@ -87,6 +88,7 @@ func (x *exchange) run(r *http.Request) (_ *Response, err error) {
 	if x.proxy, err = chooseProxy(x.opts.Proxy, r.URL); err != nil {
 		return nil, err
 	}
+	x.keepPath(r.URL)
 	ctx, cancel := context.WithCancelCause(r.Context())
 	defer cancel(nil)
 	watchdog := time.AfterFunc(x.opts.Timeout, func() { cancel(errTimeout) })
@@ -122,6 +124,19 @@ func (x *exchange) run(r *http.Request) (_ *Response, err error) {
 		response.Addr = peer.IP.String()
 	}
 	return response, nil
+}
+
+// keepPath makes the path go out as it was written, where colly and net/url
+// would escape it anew, as they do a "%" that starts no escape.
+func (x *exchange) keepPath(target *url.URL) {
+	path := x.req.URL.Path()
+	if path == target.EscapedPath() {
+		return
+	}
+	target.Opaque = path
+	if x.proxy != nil && target.Scheme == "http" || strings.HasPrefix(path, "//") {
+		target.Opaque = "//" + target.Host + path // the absolute form
+	}
 }
 
 // send writes the request and waits for the headers.

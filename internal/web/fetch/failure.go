@@ -46,7 +46,7 @@ func BrokeHTTP2(err error) bool {
 	return ok && strings.HasPrefix(failure.Detail, http2Prefix)
 }
 
-// explain turns the transport's error into a [*link.Failure] or a [*ProxyError].
+// explain turns the transport's error into one that is or wraps a [*link.Failure], or a [*ProxyError].
 func (x *exchange) explain(err error, reached progress) error {
 	if failure, ok := errors.AsType[*link.Failure](err); ok {
 		return failure
@@ -68,6 +68,9 @@ func (x *exchange) explain(err error, reached progress) error {
 	if conn, ok := reached.conn.(*tls.Conn); ok && (reason == link.Reset || reason == link.BadResponse) &&
 		conn.ConnectionState().NegotiatedProtocol == "h2" {
 		detail = http2Prefix + strings.TrimPrefix(detail, "http2: ")
+	}
+	if rejected, ok := errors.AsType[*tls.CertificateVerificationError](err); ok && reason == link.CertUntrusted {
+		return &untrustedChain{link.Fail(reason, detail), rejected.UnverifiedCertificates}
 	}
 	return link.Fail(reason, detail)
 }

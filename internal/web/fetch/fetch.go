@@ -103,7 +103,7 @@ func New(opts Options) *Client {
 	opts.MaxHosts = cmp.Or(opts.MaxHosts, 1000)
 	opts.Network = opts.Network.orReal()
 	c := &Client{opts: opts}
-	c.pools = pools{opts: &c.opts, open: make(map[poolKey]*pool)}
+	c.pools = pools{opts: &c.opts, roots: opts.Network.Roots, open: make(map[poolKey]*pool)}
 	c.collectors.New = func() any { return newCollector(opts.UserAgent) }
 	return c
 }
@@ -184,11 +184,7 @@ func (c *Client) Proxied(u link.URL) bool {
 	if c.opts.Proxy == nil {
 		return false
 	}
-	target, err := url.Parse(string(u))
-	if err != nil {
-		return false
-	}
-	via, err := chooseProxy(c.opts.Proxy, target)
+	via, err := chooseProxy(c.opts.Proxy, u.Parsed())
 	return via != nil || err != nil
 }
 

@@ -127,7 +127,7 @@ func (l *lab) fail(req fetch.Request, want link.Reason) error {
 
 func wantReason(t *testing.T, err error, want link.Reason) {
 	t.Helper()
-	if failure, ok := err.(*link.Failure); !ok || failure.Reason != want {
+	if failure, ok := errors.AsType[*link.Failure](err); !ok || failure.Reason != want {
 		t.Errorf("error %v, want %s", err, want)
 	}
 }

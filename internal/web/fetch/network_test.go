@@ -4,6 +4,7 @@ import (
 	"context"
 	"net"
 	"os"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -27,7 +28,7 @@ func nameServer(t *testing.T, code dnsmessage.RCode, withAddress bool) func(cont
 				return
 			}
 			m.Response, m.RecursionAvailable, m.RCode = true, true, code
-			if withAddress {
+			if withAddress && !strings.Contains(m.Questions[0].Name.String(), "_") {
 				m.Answers = []dnsmessage.Resource{{
 					Header: dnsmessage.ResourceHeader{Name: m.Questions[0].Name, Class: dnsmessage.ClassINET},
 					Body:   &dnsmessage.AResource{A: [4]byte{192, 0, 2, 1}},
@@ -63,5 +64,17 @@ func TestOnlyNXDOMAINIsNoSuchDomain(t *testing.T) {
 		if got != c.want {
 			t.Errorf("%s: %s, want %s", c.name, got, c.want)
 		}
+	}
+}
+
+func TestHyphenAtTheEdgeOfALabel(t *testing.T) {
+	for _, host := range []string{"writer-.pages.test", "-writer.pages.test.", "a-.-b.test"} {
+		alias, dial := underAlias(host, nameServer(t, dnsmessage.RCodeSuccess, true))
+		if err := askAgain(t.Context(), alias, dial); err != nil || !hasEdgeHyphen(host) {
+			t.Errorf("%s: %v", host, err)
+		}
+	}
+	if hasEdgeHyphen("xn--bcher-kva.my_host.test") {
+		t.Error("an ordinary name needs no alias")
 	}
 }

@@ -3,7 +3,7 @@ package fetch
 import (
 	"container/list"
 	"context"
-	"crypto/tls"
+	"crypto/x509"
 	"net"
 	"net/http"
 	"net/url"
@@ -44,14 +44,14 @@ type pool struct {
 	idle  *list.Element
 }
 
-func newPool(key poolKey, opts *Options) *pool {
+func newPool(key poolKey, opts *Options, roots *x509.CertPool) *pool {
 	p := &pool{key: key, opts: opts}
 	p.alive, p.end = context.WithCancel(context.Background())
 	p.transport = &http.Transport{
 		Proxy:                  route,
 		OnProxyConnectResponse: checkConnect,
 		DialContext:            p.dial,
-		TLSClientConfig:        tlsConfig(opts),
+		TLSClientConfig:        tlsConfig(roots),
 		TLSHandshakeTimeout:    opts.Timeout,
 		DisableCompression:     true,
 		MaxResponseHeaderBytes: maxHeaderBytes,
@@ -68,15 +68,6 @@ func newPool(key poolKey, opts *Options) *pool {
 	p.transport.Protocols.SetHTTP1(true)
 	p.transport.Protocols.SetHTTP2(!key.http1)
 	return p
-}
-
-func tlsConfig(opts *Options) *tls.Config {
-	return &tls.Config{
-		RootCAs: opts.Network.Roots,
-		// A post-quantum share adds much to the cost of a handshake, and a run makes thousands.
-		CurvePreferences: []tls.CurveID{tls.X25519, tls.CurveP256, tls.CurveP384, tls.CurveP521},
-		Renegotiation:    tls.RenegotiateOnceAsClient,
-	}
 }
 
 // route is asked before each attempt at a request. That makes it the place to
@@ -171,6 +162,7 @@ type pools struct {
 	opts *Options
 
 	mu     sync.Mutex
+	roots  *x509.CertPool // for new pools; never changed in place
 	open   map[poolKey]*pool
 	idle   list.List // the pools without users, least recently used first
 	closed bool
@@ -189,7 +181,7 @@ func (ps *pools) update(f func() (unused []*pool)) {
 func (ps *pools) acquire(key poolKey) (p *pool) {
 	ps.update(func() []*pool {
 		if p = ps.open[key]; p == nil {
-			p = newPool(key, ps.opts)
+			p = newPool(key, ps.opts, ps.roots)
 			ps.open[key] = p
 		} else if p.users == 0 {
 			ps.idle.Remove(p.idle)

@@ -72,7 +72,7 @@ func (p *proxy) dial(ctx context.Context, opts *Options) (net.Conn, error) {
 	if err != nil || !p.secure {
 		return conn, err
 	}
-	config := tlsConfig(opts)
+	config := tlsConfig(opts.Network.Roots)
 	config.ServerName = p.url.Hostname()
 	secured := tls.Client(conn, config)
 	if err := secured.HandshakeContext(ctx); err != nil {
