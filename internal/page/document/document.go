@@ -50,6 +50,10 @@ type Page struct {
 	// The rest is the Summary, which is also right for a prefix of a document.
 
 	Title, Heading string // <title> and the first <h1>
+	// SocialTitle is og:title. Canonical is the first canonical link or og:url, unresolved.
+	SocialTitle, Canonical string
+	// Article says that the Heading is that of an <article>.
+	Article bool
 	// Text is the first 4 KiB of visible text, with whitespace folded, less the
 	// site's navigation, header and footer.
 	Text string
@@ -62,6 +66,12 @@ type Page struct {
 	// Scripts and Password report a script and a password field, as far as the
 	// summary had to read.
 	Scripts, Password bool
+	// Mount reports an element that waits for a script to fill it, such as an
+	// empty <div id="root"> or a spinner, before the page has any prose to speak of.
+	Mount bool
+	// Media are the first few images and players, and Frames the first few
+	// frames, that are shown outside the site's navigation. They are unresolved.
+	Media, Frames []string
 }
 
 // Read reads a body in any charset, its content encoding already undone.

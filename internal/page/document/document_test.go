@@ -32,7 +32,9 @@ var references = []struct {
 	{"hints", HTML, `<link rel=preconnect href=a><link rel=dns-prefetch href=b><link rel=canonical href=c><base href=d>`, "", ""},
 	{"images", HTML, `<body background=a><img src=b srcset="c,1.png 1x,d 2x, e, f"><source srcset=g><input src=h><img src="data:,">`, "", "a b c,1.png d e f g h"},
 	{"media", HTML, `<video src=a poster=b><source src=c><track src=d></video><audio src=e>`, "", "a b c d e"},
-	{"lazy", HTML, `<img data-src=a data-srcset="b 2x" data-lazy-src=c><noscript><img src=d></noscript>`, "", "a b c d"},
+	{"lazy", HTML, `<img data-src=a data-srcset="b 2x"><img data-lazy-src=c><noscript><img src=d></noscript>`, "", "a b c d"},
+	{"other loaders", HTML, `<img data-original=a.jpg><img data-lazy=true data-hi=b.png?v=1><img src=c data-zoom=no.jpg>
+		<div data-bg=d.webp></div><div data-bg=red data-src="{{no}}"></div>`, "", "a.jpg b.png?v=1 c d.webp"},
 	{"link", HTML, `<link rel="alternate stylesheet" href=a><link rel=preload imagesrcset="b 1x"><link rel=modulepreload href=c>
 		<link rel="shortcut icon" href=d><link rel=manifest href=e><link rel=apple-touch-icon href=f>`, "", "a b c d e f"},
 	{"styles", HTML, `<style>@import "a"; p { background: url( "b" ) }</style><p style="background:url(&quot;c&quot;)">`, "", "a b c"},

@@ -125,6 +125,9 @@ func (c *collector) references(z *tokenizer) {
 	if c.want&(Links|Assets) == 0 {
 		return
 	}
+	if z.atom == atom.Img && c.want&Assets != 0 {
+		c.lazyImage(z)
+	}
 	for _, a := range z.attributes {
 		read := readerOf(z, a.name)
 		if read == nil {
@@ -165,7 +168,11 @@ func readerOf(z *tokenizer, attribute []byte) reader {
 			return (*collector).asset
 		}
 	case "data-src", "data-lazy-src":
-		return (*collector).asset
+		if z.atom != atom.Img { // see lazyImage
+			return (*collector).lazyAsset
+		}
+	case "data-bg", "data-background", "data-background-image":
+		return (*collector).lazyBackground
 	case "background":
 		switch z.atom {
 		case atom.Body, atom.Table, atom.Tr, atom.Td, atom.Th:
@@ -175,7 +182,7 @@ func readerOf(z *tokenizer, attribute []byte) reader {
 		if z.atom == atom.Video || z.atom == atom.Object {
 			return (*collector).asset
 		}
-	case "srcset", "imagesrcset", "data-srcset", "data-lazy-srcset":
+	case "srcset", "imagesrcset", "data-srcset", "data-lazy-srcset", "data-original-set":
 		return (*collector).srcset
 	case "style":
 		return (*collector).css

@@ -3,11 +3,7 @@ package document
 import (
 	"bytes"
 	"net/http"
-	"regexp"
 	"strings"
-	"unicode/utf8"
-
-	"golang.org/x/net/html/charset"
 )
 
 // A Kind is a format of document.
@@ -84,28 +80,4 @@ func kindOfRoot(head []byte, otherwise Kind) Kind {
 		}
 	}
 	return otherwise
-}
-
-// ToUTF8 returns the first [MaxSize] bytes of body as UTF-8, without a byte
-// order mark. The result may share body's memory.
-func ToUTF8(contentType string, body []byte) []byte {
-	return decode(KindOf(contentType, body), contentType, body)
-}
-
-// XML and CSS name their encoding in their first bytes.
-var declaredEncoding = regexp.MustCompile(`^(?:<\?xml[^>]*\sencoding\s*=\s*|@charset )["']([\w.:-]+)`)
-
-func decode(kind Kind, contentType string, body []byte) []byte {
-	body = body[:min(len(body), MaxSize)]
-	if !strings.Contains(strings.ToLower(contentType), "charset") {
-		if m := declaredEncoding.FindSubmatch(body[:min(len(body), sniffSize)]); m != nil {
-			contentType = "text/plain; charset=" + string(m[1])
-		} else if kind != HTML {
-			contentType = "text/plain; charset=utf-8"
-		}
-	}
-	if enc, name, _ := charset.DetermineEncoding(body, contentType); name != "utf-8" || !utf8.Valid(body) {
-		body, _ = enc.NewDecoder().Bytes(body) // Decoders replace what they cannot read.
-	}
-	return bytes.TrimPrefix(body, byteOrderMark)
 }

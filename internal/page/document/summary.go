@@ -14,6 +14,7 @@ import (
 const (
 	textLimit     = 4 << 10
 	headlineLimit = 1 << 10
+	embedLimit    = 8
 )
 
 // VisibleText returns what [Page.Text] would hold for a page of UTF-8 HTML, without the limit.
@@ -35,6 +36,7 @@ type summary struct {
 	aside     scope // a sidebar or the like
 	article   scope
 	main      scope
+	mount     mount
 	sawMain   bool
 	inControl bool // within a link, a button or a list of options
 	inHeading bool
@@ -62,6 +64,7 @@ func (s *summary) pastMain() bool { return s.sawMain && !s.main.open() }
 // finish fills in the page. The summary must not be used again.
 func (s *summary) finish() {
 	p := s.page
+	p.Mount = s.mount.wasLeftEmpty(len(s.prose.text))
 	p.Title, p.Heading, p.Text = s.title.String(), s.heading.String(), s.text.String()
 	if p.Prose = p.Text; !bytes.Equal(s.prose.text, s.text.text) {
 		p.Prose = s.prose.String()
@@ -111,7 +114,16 @@ func plain(raw []byte) []byte {
 }
 
 func (s *summary) start(z *tokenizer, content []byte) {
+	if !s.hidden.open() {
+		s.mount.enter(z, len(s.prose.text))
+	}
 	switch z.atom {
+	case atom.Meta, atom.Link:
+		s.metadata(z)
+	case atom.Img, atom.Video, atom.Audio, atom.Source, atom.Embed:
+		s.embed(z, &s.page.Media)
+	case atom.Frame, atom.Iframe:
+		s.embed(z, &s.page.Frames)
 	case atom.Title:
 		if len(s.title.text) == 0 {
 			s.title.add(plain(content))
@@ -124,6 +136,9 @@ func (s *summary) start(z *tokenizer, content []byte) {
 		s.page.Password = s.page.Password || z.is("type", "password")
 	case atom.H1:
 		s.inHeading = len(s.heading.text) == 0
+		if s.inHeading {
+			s.page.Article = s.article.open()
+		}
 	case atom.A:
 		s.inControl = z.has("href")
 	case atom.Button, atom.Select:
@@ -132,6 +147,39 @@ func (s *summary) start(z *tokenizer, content []byte) {
 		atom.Ul, atom.Form, atom.Dialog, atom.Noframes:
 		s.container(z)
 	}
+}
+
+// metadata takes what a <meta> or a <link> says of the page's name and address.
+func (s *summary) metadata(z *tokenizer) {
+	var field *string
+	attribute := "content"
+	switch property := string(z.value("property")); {
+	case property == "og:title":
+		field = &s.page.SocialTitle
+	case property == "og:url":
+		field = &s.page.Canonical
+	case z.atom == atom.Link && z.is("rel", "canonical"):
+		field, attribute = &s.page.Canonical, "href"
+	}
+	if field != nil && *field == "" {
+		*field = z.shortValue(attribute)
+	}
+}
+
+func (s *summary) embed(z *tokenizer, list *[]string) {
+	if len(*list) == embedLimit || s.hidden.open() || s.frame.open() || isHidden(z) {
+		return
+	}
+	if source := z.shortValue("src"); source != "" {
+		*list = append(*list, source)
+	}
+}
+
+// shortValue returns the start of an attribute's value, with its character references undone.
+func (z *tokenizer) shortValue(name string) string {
+	value, _ := z.attribute(name)
+	value.to = min(value.to, value.from+headlineLimit)
+	return string(unescaped(z.text, trimmed(z.text, value)).text)
 }
 
 // container notes an element that has an end tag and may set its content apart.
@@ -150,6 +198,7 @@ func (s *summary) container(z *tokenizer) {
 }
 
 func (s *summary) end(z *tokenizer) {
+	s.mount.leave(z, len(s.prose.text))
 	switch z.atom {
 	case atom.H1, atom.H2, atom.H3, atom.H4, atom.H5, atom.H6:
 		s.inHeading = false
