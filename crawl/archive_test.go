@@ -112,7 +112,7 @@ func TestNightsAfterTheFirst(t *testing.T) {
 		l.web.Handle("a.test", site)
 		urls := []string{same, untagged, twin, edited, moved}
 		l.check(urls...)
-		l.archive(urls...).wantRequests("a.test", 6) // a verdict is no capture
+		l.archive(urls...).wantRequests("a.test", 7) // a verdict is no capture; one is for a made-up path
 
 		time.Sleep(day)
 		site["/edited"] = titled("Draft", "<p>Two.")

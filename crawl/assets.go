@@ -23,15 +23,19 @@ type asset struct {
 	url link.URL
 	// frame says that it is shown as a document of its own, and so may be a page.
 	frame bool
+	// referrer is the document that loads it, unless that wants to stay unnamed.
+	referrer link.URL
 }
 
 // isFavicon reports an asset that browsers ask for on the off chance, so that no page misses it.
 func (a asset) isFavicon() bool { return a.url.RequestURI() == faviconPath }
 
 type assetKey struct {
-	asset
-	private bool
+	url            link.URL
+	frame, private bool
 }
+
+func (a asset) key(n need) assetKey { return assetKey{a.url, a.frame, n.private} }
 
 // A keptAsset is what became of an asset in this run.
 type keptAsset struct {
@@ -52,7 +56,11 @@ func assetsOf(page *document.Page, at link.URL) []asset {
 	}
 	var assets []asset
 	for _, u := range page.Resolve(at, page.Assets) {
-		assets = append(assets, asset{u, isFrame[u]})
+		a := asset{u, isFrame[u], at}
+		if page.NoReferrer && u.Origin() != at.Origin() {
+			a.referrer = ""
+		}
+		assets = append(assets, a)
 	}
 	return assets
 }
@@ -117,7 +125,7 @@ func (p *archivePolicy) keepAssets(v *visit) (settled bool) {
 		if a.tooLarge {
 			tooLarge = true
 			// Another page may have the budget for it.
-			p.assets.Forget(assetKey{a.asset, n.private})
+			p.assets.Forget(a.key(n))
 			p.captures.Forget(n.captureKey(a.url))
 		}
 	}
@@ -130,7 +138,7 @@ func (p *archivePolicy) keepAssets(v *visit) (settled bool) {
 
 // startAsset sends what becomes of an asset to done, which must have room for it.
 func (p *archivePolicy) startAsset(a asset, n need, done chan<- keptAsset) {
-	key := assetKey{a, n.private}
+	key := a.key(n)
 	if known, ok := p.assets.Peek(key); ok {
 		done <- known
 		return
@@ -150,6 +158,7 @@ func (p *archivePolicy) keepAsset(a asset, n need) keptAsset {
 				kept.children = assetsOf(page, c.URL)
 			}
 		}
+		n.referrer = a.referrer
 		o := p.load(a.url, n)
 		kept.held = o.kept != nil
 		kept.tooLarge = !kept.held && o.warning == link.WarnTooLarge

@@ -63,16 +63,14 @@ func (p *archivePolicy) capture(u link.URL, n need) outcome {
 	}
 
 	req := p.request(u, n)
-	req.Record, req.Limit = true, n.budget.limit
+	req.Record, req.Limit, req.Referrer = true, n.budget.limit, n.referrer
 	req.Retry |= web.OnCut
 	o := p.follow(req, n)
 	n.budget.spend(o.size)
 	if o.record == nil || o.Reason.Unasked() {
 		return o
 	}
-	// An asset that was a file and is now a page has given way to an error page.
-	displaced := n.asset && found && !isPage(newest.Record.ContentType) && isPage(o.record.ContentType)
-	if !o.isGood() || displaced {
+	if !o.isGood() || found && p.isWorse(o, newest, n) {
 		p.saveBad(o)
 		return o
 	}
@@ -87,6 +85,18 @@ func (p *archivePolicy) capture(u link.URL, n need) outcome {
 		o.change = link.Unchanged
 	}
 	return o
+}
+
+// isWorse reports whether a working link's answer must not displace its newest capture.
+func (r *run) isWorse(o outcome, newest storage.Copy, n need) bool {
+	if n.asset && !isPage(newest.Record.ContentType) && isPage(o.record.ContentType) {
+		return true // a file has given way to an error page
+	}
+	if !o.hollow || o.record.Digest == newest.Record.Digest {
+		return false
+	}
+	stored := r.storedAnswer(newest.URL, n)
+	return stored != nil && !judge.Hollow(stored)
 }
 
 // standsIn reports whether a stored capture makes a request needless.
@@ -109,7 +119,7 @@ func isPage(contentType string) bool { return document.KindOf(contentType, nil) 
 
 // isGood reports whether the outcome's record is all of a working link's content.
 func (o *outcome) isGood() bool {
-	whole := !o.record.Truncated && o.warning != link.WarnTruncated && o.record.Status != http.StatusPartialContent
+	whole := !o.record.Truncated && !o.part && o.warning != link.WarnTruncated
 	return whole && o.Verdict.Works()
 }
 

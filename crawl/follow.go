@@ -124,7 +124,7 @@ func (f *follower) survey(seed link.URL) {
 
 // finalOf returns where a seed's redirects end.
 func (f *follower) finalOf(seed link.URL) link.URL {
-	o := f.policy.load(seed, need{private: seed.HasSecret(), maxAge: f.opts.MaxAge.Captures, budget: f.newBudget()})
+	o := f.policy.load(seed, need{seed: true, private: seed.HasSecret(), maxAge: f.opts.MaxAge.Captures, budget: f.newBudget()})
 	if o.Verdict.Works() {
 		return cmp.Or(o.FinalURL, seed)
 	}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -187,6 +188,10 @@ func TestTraps(t *testing.T) {
 			simulate(t, func(l *lab) {
 				l.web.Handle("a.test", webtest.Site{"/": linking("home", trap.entry), "/robots.txt": http.NotFoundHandler(),
 					"*": http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+						if !regexp.MustCompile(`^/(events|dir|list|cart|shop|page|find)\b`).MatchString(r.URL.Path) {
+							http.NotFound(w, r)
+							return
+						}
 						title, targets := trap.page(r)
 						linking(title, targets...).ServeHTTP(w, r)
 					})})

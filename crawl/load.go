@@ -9,6 +9,7 @@ import (
 	"github.com/holdfast/holdfast/cache/warc"
 	"github.com/holdfast/holdfast/internal/memo"
 	"github.com/holdfast/holdfast/internal/page/document"
+	"github.com/holdfast/holdfast/internal/page/judge"
 	"github.com/holdfast/holdfast/internal/storage"
 	"github.com/holdfast/holdfast/internal/web"
 	"github.com/holdfast/holdfast/link"
@@ -20,6 +21,10 @@ type need struct {
 	// read, if set, gets the content of a working link, if package document reads its kind or anyKind is set.
 	read    func(Content)
 	anyKind bool
+	// texts are the words that the URL was cited with.
+	texts []string
+	// seed says that the user named the URL as the start of a crawl, and so vouches for it.
+	seed bool
 	// beside loads the page even if a source answers for it.
 	beside bool
 	// private says that the URL was reached through a secret.
@@ -35,6 +40,8 @@ type need struct {
 	maxAge time.Duration
 	budget *byteBudget
 	asset  bool
+	// referrer is the document that loads an asset.
+	referrer link.URL
 }
 
 func (n *need) standing() storage.Standing {
@@ -86,6 +93,8 @@ type outcome struct {
 	// record has the content that came, if that was recorded, and size is the bytes that it took.
 	record *storage.Record
 	size   int64
+	// part says that it is only a range of the file, and hollow that it is a page without prose.
+	part, hollow bool
 	// kept is the good capture that was made or trusted, and change how it differs from the one before.
 	kept   *storage.Record
 	change link.Change
@@ -126,7 +135,7 @@ func (l *loader) follow(req web.Request, n need) outcome {
 	response := chain.Response
 	defer response.Close()
 	if response != nil {
-		o = outcome{Finding: l.judgeChain(chain), record: response.Record}
+		o = l.judged(chain, n)
 		if o.Verdict.Works() {
 			o.size = response.Wire.Body.Size()
 			o.warning, err = l.readResponse(response, n)
@@ -140,6 +149,13 @@ func (l *loader) follow(req web.Request, n need) outcome {
 	}
 	o.reachedBy(chain)
 	return o
+}
+
+// judged returns the outcome at the end of a chain that has a response.
+func (r *run) judged(chain *web.Chain, n need) outcome {
+	response := chain.Response
+	part := !response.Unmodified && response.IsPart()
+	return outcome{Finding: r.judgeChain(chain, n), record: response.Record, part: part, hollow: judge.Hollow(response.Answer)}
 }
 
 // reachedBy turns the outcome at a chain's end into the one for its start.
@@ -193,7 +209,7 @@ func (r *run) readResponse(response *web.Response, n need) (warning link.Warning
 	case !reads && response.Record == nil: // nobody wants the whole of it
 	case wire.OverLimit():
 		warning = link.WarnTooLarge
-	case wire.BrokeOff():
+	case wire.BrokeOff(), response.IsPart():
 		warning = link.WarnTruncated
 	}
 	if !reads {

@@ -3,6 +3,7 @@ package crawl
 import (
 	"bytes"
 	"io"
+	"path"
 	"strings"
 
 	"github.com/holdfast/holdfast/internal/page/coding"
@@ -12,7 +13,8 @@ import (
 
 func isSitemapName(u link.URL) bool {
 	name := strings.ToLower(u.Path())
-	return strings.Contains(name, "sitemap") && strings.HasSuffix(strings.TrimSuffix(name, ".gz"), ".xml")
+	format := path.Ext(strings.TrimSuffix(name, ".gz"))
+	return strings.Contains(name, "sitemap") && (format == ".xml" || format == ".txt")
 }
 
 // unpackSitemap undoes the gzip that a sitemap may have as a file.

@@ -134,12 +134,12 @@ func chainTo(request *http.Request, u link.URL, response *web.Response) *web.Cha
 
 // captureResponse judges the end of a chain, and saves it as a run would.
 func (r *run) captureResponse(chain *web.Chain) {
-	o := outcome{Finding: r.judgeChain(chain), record: chain.Response.Record}
+	o := r.judged(chain, need{})
 	o.reachedBy(chain)
 	newest, found, _ := r.store.Newest(chain.End, storage.Good, time.Time{})
 	switch {
 	case o.Reason.Unasked():
-	case !o.isGood():
+	case !o.isGood(), found && r.isWorse(o, newest, need{}):
 		r.saveBad(o)
 	case found && newest.Record.Type == warc.Resource:
 		r.saveGood(o, storage.Beside)

@@ -4,9 +4,13 @@ import (
 	"bytes"
 	"crypto/rand"
 	"strings"
+	"sync"
+	"time"
 
+	"github.com/holdfast/holdfast/cache/warc"
 	"github.com/holdfast/holdfast/internal/page/document"
 	"github.com/holdfast/holdfast/internal/page/judge"
+	"github.com/holdfast/holdfast/internal/storage/recorded"
 	"github.com/holdfast/holdfast/internal/web"
 	"github.com/holdfast/holdfast/internal/web/fetch"
 	"github.com/holdfast/holdfast/link"
@@ -20,41 +24,74 @@ type madeUp struct {
 
 // judgeChain gives the verdict on a chain's last answer. A link that passes
 // through another host is no better than the link to that host would be.
-func (r *run) judgeChain(chain *web.Chain) link.Finding {
-	f := r.judge(chain.Start(), chain.Response)
-	for i := 1; i < len(chain.Hops) && f.Verdict.Works(); i++ {
-		if u := chain.Hops[i].URL; u.PaceKey() != chain.Hops[i-1].URL.PaceKey() {
-			f = r.judge(u, chain.Response)
+func (r *run) judgeChain(chain *web.Chain, n need) link.Finding {
+	if f, ok := neverCame(chain.Response); ok {
+		return f
+	}
+	cited := judge.Cited{URL: chain.Start(), Texts: n.texts}
+	if r.hasCaptures && !n.asset {
+		cited.Stored = sync.OnceValue(func() *judge.Answer { return r.storedAnswer(chain.Start(), n) })
+	}
+	f := r.judge(cited, chain.Response.Answer, n)
+	for i := 1; i <= len(chain.Hops) && f.Verdict.Works(); i++ {
+		cited.URL = chain.End
+		if i < len(chain.Hops) {
+			cited.URL = chain.Hops[i].URL
+		}
+		if cited.URL.PaceKey() != chain.Hops[i-1].URL.PaceKey() {
+			f = r.judge(cited, chain.Response.Answer, n)
 		}
 	}
 	return f
 }
 
-// judge gives the verdict on a link that led to a response. A suspect page is compared with a made-up one.
-func (r *run) judge(cited link.URL, response *web.Response) link.Finding {
-	if f, ok := neverCame(response); ok {
+// storedAnswer returns u's newest good capture, or nil if it has none that can be read.
+func (r *run) storedAnswer(u link.URL, n need) *judge.Answer {
+	newest, found, _ := r.store.Newest(u, n.standing(), time.Time{})
+	if !found || newest.Record.Type == warc.Resource {
+		return nil
+	}
+	stored, err := recorded.Read(r.store.Reader, newest.Record)
+	if err != nil {
+		return nil
+	}
+	return stored.Answer
+}
+
+// judge gives the verdict on a link that led to an answer. A page in doubt is compared with a made-up one.
+func (r *run) judge(cited judge.Cited, answer *judge.Answer, n need) link.Finding {
+	f, doubt := cited.Judge(answer)
+	// A frame or a sitemap has no title to vouch with.
+	if doubt == judge.NoDoubt || doubt == judge.Slight && (n.asset || n.anyKind || n.seed) {
 		return f
 	}
-	f, suspect := judge.Judge(cited, response.Answer)
-	if !suspect {
+	root := cited.URL.Origin() + "/"
+	compared, err := r.compareIn(root, cited, answer)
+	if err == nil && doubt == judge.Serious && compared.Verdict != link.Dead && sectionOf(cited.URL) != root {
+		// A part of the site may have an error page of its own.
+		var inSection link.Finding
+		inSection, err = r.compareIn(sectionOf(cited.URL), cited, answer)
+		if inSection.Verdict == link.Dead {
+			compared = inSection
+		}
+	}
+	if err == nil {
+		return compared
+	}
+	heldUp := r.finding(err)
+	if doubt == judge.Slight {
 		return f
 	}
-	// A host is asked once, unless that settles nothing and the link is in a part of the site that may answer otherwise.
-	section := sectionOf(cited)
-	for _, key := range []string{cited.Origin(), section} {
-		other, err := r.madeUp.Get(key, func() (madeUp, error) { return r.askMadeUp(section) })
-		if err != nil {
-			// The doubt can be settled later, and till then the page must not pass for good.
-			return r.finding(err)
-		}
-		if other.answer != nil {
-			f = judge.Compare(cited, response.Answer, other.url, other.answer)
-		}
-		if f.Verdict == link.Dead || sectionOf(other.url) == section {
-			break
-		}
+	return heldUp // The doubt can be settled later, and till then the page must not pass for good.
+}
+
+// compareIn judges an answer by what a made-up path in a folder gives. Each folder is asked once.
+func (r *run) compareIn(folder string, cited judge.Cited, answer *judge.Answer) (link.Finding, error) {
+	other, err := r.madeUp.Get(folder, func() (madeUp, error) { return r.askMadeUp(folder) })
+	if err != nil {
+		return link.Finding{}, err
 	}
-	return f
+	return cited.Compare(answer, other.url, other.answer), nil
 }
 
 // neverCame returns the finding for a page that broke off before its first byte.
@@ -72,18 +109,19 @@ func neverCame(response *web.Response) (link.Finding, bool) {
 	return f, true
 }
 
-// sectionOf returns the top folder that u is in, as a URL.
+// sectionOf returns the top folder that u is in, as a URL. One with a number is
+// passed over for the root, since /4711/ANY-SLUG may give the very page.
 func sectionOf(u link.URL) string {
 	top, rest, _ := strings.Cut(u.Path()[1:], "/")
-	if rest == "" {
+	if rest == "" || strings.ContainsAny(top, "0123456789") {
 		return u.Origin() + "/"
 	}
 	return u.Origin() + "/" + top + "/"
 }
 
 // askMadeUp returns an error only if asking again might bring an answer.
-func (r *run) askMadeUp(section string) (madeUp, error) {
-	u := link.URL(section + strings.ToLower(rand.Text()))
+func (r *run) askMadeUp(folder string) (madeUp, error) {
+	u := link.URL(folder + strings.ToLower(rand.Text()))
 	chain, err := r.web.Follow(r.ctx, web.Request{URL: u, Retry: web.Usual}, func(ref link.Ref) bool {
 		source, _ := r.opts.Sources.Match(ref)
 		return source != nil

@@ -66,6 +66,12 @@ func (v *visit) warn(warning link.Warning) {
 // page, or in the address that the user gave. What a public page links to is public.
 func (v *visit) isPrivate() bool { return v.task.Private || v.task.Depth == 0 && v.url.HasSecret() }
 
+// isSeed reports whether a crawl or a walk starts at the link. A sitemap's entries have no depth either, but are cited in it.
+func (v *visit) isSeed() bool {
+	isCited := slices.ContainsFunc(v.task.Mentions, func(m link.Mention) bool { return m.File != "" })
+	return v.policy.parts()&document.Links != 0 && v.task.Depth == 0 && !isCited
+}
+
 // fromCache fills in the result if the stored one is still fresh, and reports whether it was.
 func (v *visit) fromCache() bool {
 	if v.url == "" {
@@ -118,10 +124,19 @@ func (v *visit) ask(yield func()) {
 	v.warn(o.warning)
 }
 
+// maxTexts is how many of the texts that a link is cited with count as evidence.
+const maxTexts = 8
+
 // need returns what the link's page is loaded with.
 func (v *visit) need() need {
 	last := v.prior.Last
 	n := need{private: v.isPrivate(), refusedBefore: last.Reason == link.Throttled, budget: v.budget, anyKind: v.mayBeSitemap()}
+	n.seed = v.isSeed()
+	for _, mention := range v.task.Mentions {
+		if mention.Text != "" && len(n.texts) < maxTexts && !slices.Contains(n.texts, mention.Text) {
+			n.texts = append(n.texts, mention.Text)
+		}
+	}
 	// A capture does not stand in for a link that has failed since.
 	if last.At.IsZero() || last.Verdict.Works() {
 		n.maxAge = v.opts.MaxAge.Captures
@@ -145,7 +160,11 @@ func (v *visit) read(c Content, parts document.Part) {
 	if parts&document.Links != 0 {
 		c = unpackSitemap(c)
 	}
-	page := document.Read(c.Type, c.Body, parts)
+	parse := document.Read
+	if v.mayBeSitemap() {
+		parse = document.ReadSitemap
+	}
+	page := parse(c.Type, c.Body, parts)
 	if parts&document.Anchors != 0 {
 		v.check.Anchors = anchorsOf(page, c.Whole)
 	}

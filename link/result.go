@@ -13,6 +13,8 @@ type Citation struct {
 // A Mention is one occurrence of a link. Its Citation is zero for a bare URL.
 type Mention struct {
 	URL string // as cited, with the escapes of the file's format undone
+	// Text is the words that a reader clicks, if known. A page whose title has them vouches for the link.
+	Text string `json:",omitempty"`
 	Citation
 }
 

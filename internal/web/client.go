@@ -47,9 +47,10 @@ type Client struct {
 	started   time.Time
 	maxHosts  int
 
-	robots memo.Memo[string, robotsFile] // by origin
-	proof  proof
-	proxy  proxyPauses
+	robots  memo.Memo[string, robotsFile] // by origin
+	issuers memo.Memo[link.URL, []byte]
+	proof   proof
+	proxy   proxyPauses
 	// allowed holds the origins that the user named, which may so be private, with their credentials.
 	allowed sync.Map
 	// cleartext holds the http origins that the user wrote as such. No other gets a secret in the clear.
@@ -61,6 +62,7 @@ func New(store *storage.Store, opts Options) *Client {
 	c := &Client{opts: opts, store: store, started: time.Now().Truncate(time.Millisecond)}
 	c.maxHosts = hostsFor(descriptorLimit(), opts.PerHost)
 	c.robots.Size = 2 * MaxHosts
+	c.issuers.Size = rememberedIssuers
 	c.proof.verified = make(chan struct{})
 	c.fetcher = fetch.New(fetch.Options{UserAgent: opts.UserAgent, Timeout: opts.Timeout, Proxy: opts.Proxy,
 		MaxHosts: c.maxHosts, SpoolDir: store.SpoolDir(), Network: opts.Network})

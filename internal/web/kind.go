@@ -21,6 +21,8 @@ const (
 	AnonymousProbe
 
 	robotsTxt
+	// issuer fetches a certificate that a server left out of its chain.
+	issuer
 	// witness asks a host that always exists, to prove that this is the real web.
 	witness
 )
@@ -47,6 +49,7 @@ var manners = [...]manner{
 	Probe:          {obeysRobots: true, sendsSecrets: true, adjust: slowly},
 	AnonymousProbe: {obeysRobots: true, ownKey: " without credentials"},
 	robotsTxt:      {sendsSecrets: true, maxRedirects: 5}, // RFC 9309, section 2.3.1.2
+	issuer:         {obeysExclude: true, maxRedirects: 5, ownKey: " for a certificate"},
 	witness:        {ownKey: " as a witness"},
 }
 

@@ -20,6 +20,8 @@ type Request struct {
 	URL    link.URL
 	Header http.Header
 	Body   []byte
+	// Referrer is the document that loads an asset.
+	Referrer link.URL
 	// Source is the source that makes an [APICall].
 	Source *sources.Info
 

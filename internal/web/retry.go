@@ -36,6 +36,7 @@ const (
 func (c *Client) exchange(ctx context.Context, e *errand) (*Response, error) {
 	var previous attempt // which stands if no further one can be sent
 	retries, refusals, refusedWith, http1 := 0, 0, 0, false
+	completed := false // the server's chain of certificates
 	for {
 		a := c.send(ctx, e, http1)
 		if failure, ok := errors.AsType[*link.Failure](a.err); ok && !a.sent {
@@ -64,6 +65,8 @@ func (c *Client) exchange(ctx context.Context, e *errand) (*Response, error) {
 				// It is this address that is refused, so no host is named.
 				return nil, throttled("", refusedWith, fmt.Sprintf("it answered %d, %d times", refusedWith, refusals))
 			}
+		case !completed && c.completeChain(ctx, e, a.err):
+			completed = true
 		case a.trouble()&e.Retry != 0 && retries < maxRetries:
 			previous = a
 			retries++
@@ -93,7 +96,7 @@ func (a attempt) trouble() (trouble Retry) {
 	if a.response.Status/100 == 5 {
 		trouble |= OnServerError
 	}
-	if a.response.Wire.BrokeOff() {
+	if a.response.Wire.BrokeOff() || a.response.IsPart() {
 		trouble |= OnCut
 	}
 	return trouble

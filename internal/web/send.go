@@ -118,8 +118,12 @@ func (c *Client) wireRequest(e *errand) fetch.Request {
 	if !request.AllowPrivate {
 		_, request.AllowPrivate = c.allowed.Load(e.URL.Origin())
 	}
+	if referer := e.referer(); referer != "" {
+		request.Header = cloneHeader(request.Header)
+		request.Header.Set("Referer", referer)
+	}
 	if len(e.Secrets) > 0 {
-		request.Header = cloneHeader(e.Header)
+		request.Header = cloneHeader(request.Header)
 		maps.Copy(request.Header, e.Secrets)
 	}
 	if e.api != nil {

@@ -44,7 +44,7 @@ func articles(latency time.Duration, text func() string) http.HandlerFunc {
 			return
 		}
 		w.Header().Set("Content-Type", "text/html; charset=utf-8")
-		fmt.Fprintf(w, "<!doctype html><title>On %s%s</title><h1>On %[1]s%[2]s</h1>%s", r.Host, r.URL.Path, text())
+		fmt.Fprintf(w, "<!doctype html><title>On %s%s</title><article><h1>On %[1]s%[2]s</h1>%s</article>", r.Host, r.URL.Path, text())
 	}
 }
 

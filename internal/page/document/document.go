@@ -46,6 +46,9 @@ type Page struct {
 	Links   []Ref    // where a reader can go from here
 	Assets  []Ref    // what a browser loads to show the page
 	Anchors []string // sorted and distinct
+	// NoReferrer comes with the Assets. It says that the page, or an image in it,
+	// asks browsers not to name it to other sites.
+	NoReferrer bool
 
 	// The rest is the Summary, which is also right for a prefix of a document.
 

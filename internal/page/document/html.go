@@ -125,8 +125,11 @@ func (c *collector) references(z *tokenizer) {
 	if c.want&(Links|Assets) == 0 {
 		return
 	}
-	if z.atom == atom.Img && c.want&Assets != 0 {
-		c.lazyImage(z)
+	if c.want&Assets != 0 {
+		c.page.NoReferrer = c.page.NoReferrer || hidesReferrer(z)
+		if z.atom == atom.Img {
+			c.lazyImage(z)
+		}
 	}
 	for _, a := range z.attributes {
 		read := readerOf(z, a.name)
@@ -143,6 +146,14 @@ func (c *collector) references(z *tokenizer) {
 			}
 		}
 	}
+}
+
+func hidesReferrer(z *tokenizer) bool {
+	if z.atom == atom.Img {
+		return z.is("referrerpolicy", "no-referrer")
+	}
+	return z.atom == atom.Meta && z.is("name", "referrer") &&
+		(z.is("content", "no-referrer") || z.is("content", "never") || z.is("content", "same-origin"))
 }
 
 func isFrame(tag atom.Atom) bool {

@@ -16,8 +16,11 @@ var (
 	// These parameters choose a page, so that /?p=12 is not the front page.
 	pageQuery = regexp.MustCompile(`(?i)[?&](p|\w*_?id|page|post|title|article|story|topic|node)=[^&]`)
 	errorPath = regexp.MustCompile(`(?i)[/=]((error|page)[-_]?)?(404|not[-_]?found|error|missing|oops)([-_]?(error|page|not[-_]?found))?(\.\w+)?/?($|[?&])`)
-	gateHost  = regexp.MustCompile(`^(login|signin|auth|sso|idp?|accounts?|consent|guce)\.`)
-	gatePath  = regexp.MustCompile(`(?i)[/=:](wp-|service|user|cookie[-_]?)?` +
+	// Of the error pages, these are for a missing page and no other error.
+	missingPath = regexp.MustCompile(`(?i)404|not[-_]?found|missing`)
+	sectionPath = regexp.MustCompile(`(?i)^/(blogs?|news|docs|wiki|forums?|shop|store|portal|site|web|wp|wordpress|cms)/?$`)
+	gateHost    = regexp.MustCompile(`^(login|signin|auth|sso|idp?|accounts?|consent|guce)\.`)
+	gatePath    = regexp.MustCompile(`(?i)[/=:](wp-|service|user|cookie[-_]?)?` +
 		`(log[-_]?[io]n|sign[-_]?(in|on|up)|sso|saml2?|oauth2?|auth|authorize|authenticate|authwall|sessions?/new|(collect)?consent|cookiewall|paywall|subscribe|register)($|[/?&.;])`)
 	returnQuery = regexp.MustCompile(`(?i)[?&](next|continue|\w*(return|redirect|callback)\w*|dest(ination)?|goto|service|samlrequest)=`)
 )
@@ -37,6 +40,13 @@ func mayStandForFront(cited, u link.URL) bool {
 }
 
 func namesError(u link.URL) bool { return errorPath.MatchString(u.RequestURI()) }
+
+func namesMissing(u link.URL) bool {
+	return missingPath.MatchString(errorPath.FindString(u.RequestURI()))
+}
+
+// namesSection reports a folder in which many sites keep all of their pages.
+func namesSection(u link.URL) bool { return sectionPath.MatchString(u.Path()) }
 
 func namesGate(u link.URL) bool {
 	return gateHost.MatchString(u.Host()) || gatePath.MatchString(u.RequestURI())

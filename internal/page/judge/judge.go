@@ -1,12 +1,14 @@
 // Package judge decides what an HTTP answer says about a link.
 //
-// Most answers speak for themselves. A success that looks like an error page, a
-// parked domain or a bounce to the front page is only suspect: [Compare] settles
-// it by what the same host answers for a made-up path. The functions are pure.
+// Most answers speak for themselves. A success that looks like an error page, or
+// shows no sign of being the page that was cited, is in doubt: [Cited.Compare]
+// settles it by what the same host answers for a made-up path. The package makes
+// no requests.
 package judge
 
 import (
 	"bytes"
+	"fmt"
 	"net/http"
 	"strconv"
 
@@ -34,6 +36,16 @@ func NewAnswer(u link.URL, status int, header http.Header, start []byte) *Answer
 
 func (a *Answer) succeeded() bool { return a.Status/100 == 2 }
 
+// IsPart reports a 206 that does not span the whole file.
+func (a *Answer) IsPart() bool {
+	if a.Status != http.StatusPartialContent {
+		return false
+	}
+	var first, last, size int64
+	_, err := fmt.Sscanf(a.Header.Get("Content-Range"), "bytes %d-%d/%d", &first, &last, &size)
+	return err != nil || first != 0 || last != size-1
+}
+
 func (a *Answer) missing() bool {
 	return a.Status == http.StatusNotFound || a.Status == http.StatusGone
 }
@@ -44,56 +56,84 @@ func (a *Answer) finding(reason link.Reason, detail string) link.Finding {
 	return f
 }
 
+// Cited is what is known of a link before it is followed.
+type Cited struct {
+	URL link.URL
+	// Texts are the words that it was cited with, if any.
+	Texts []string
+	// Stored, if set, returns its newest good capture, or nil.
+	// It is called only for a page that does not vouch for the link.
+	Stored func() *Answer
+}
+
+// A Doubt says how much a finding needs a comparison with a made-up path.
+type Doubt uint8
+
+const (
+	NoDoubt Doubt = iota
+	// Slight is for a page that nothing ties to the link, and nothing speaks against.
+	Slight
+	// Serious is for one that must not pass for good until it has been compared.
+	Serious
+)
+
+// Judge is [Cited.Judge] for a caller that knows only the address and can ask nothing more.
+func Judge(cited link.URL, a *Answer) (link.Finding, Doubt) { return Cited{URL: cited}.Judge(a) }
+
 // Judge returns the finding for a link whose redirects, if any, ended at a. It
 // never says [link.Moved].
 //
-// If the answer is suspect, the caller should ask the cited host for a made-up
-// path, follow its redirects and call [Compare]; f stands if that fails.
-func Judge(cited link.URL, a *Answer) (f link.Finding, suspect bool) {
-	f, d := examine(cited, a)
-	return f, d != nil
+// If there is doubt, the caller should ask the cited host for a made-up path,
+// follow its redirects and call [Cited.Compare]. The finding stands if that fails.
+func (c Cited) Judge(a *Answer) (link.Finding, Doubt) {
+	r := c.examine(a)
+	return r.finding, r.doubt
 }
 
-// Compare settles a suspect answer by the probe, which is where the redirects
-// of madeUp ended. The probe needs only its URL, Status and Page.
-func Compare(cited link.URL, a *Answer, madeUp link.URL, probe *Answer) link.Finding {
-	f, d := examine(cited, a)
-	if _, walled := Wall(probe); d == nil || walled || probe.Status == http.StatusTooManyRequests || probe.Status >= 500 {
-		return f
+// Compare settles a doubt by the probe, which is where the redirects of madeUp
+// ended, or nil if nowhere. The probe needs only its URL, Status and Page.
+func (c Cited) Compare(a *Answer, madeUp link.URL, probe *Answer) link.Finding {
+	r := c.examine(a)
+	if r.doubt == NoDoubt || probe == nil || !probe.succeeded() && !probe.missing() {
+		return r.finding
 	}
-	return d(pair{cited, madeUp, a, probe})
+	if _, walled := Wall(probe); walled {
+		return r.finding
+	}
+	return r.settle(pair{c.URL, madeUp, a, probe})
 }
 
-// A doubt is a finding that waits for a probe.
-type doubt func(pair) link.Finding
+// A ruling is what an answer shows by itself. If there is doubt, settle gives the finding after a probe.
+type ruling struct {
+	finding link.Finding
+	doubt   Doubt
+	settle  func(pair) link.Finding
+}
 
-// examine returns what a shows by itself, and the doubt that remains, if any.
-func examine(cited link.URL, a *Answer) (link.Finding, doubt) {
-	if offeredForSale(cited, a) {
-		return a.finding(link.DomainParked, "redirects to "+a.URL.Host()), nil
+func certain(f link.Finding) ruling { return ruling{finding: f} }
+
+func (r ruling) applies() bool { return r.finding.Reason != "" }
+
+func (c Cited) examine(a *Answer) ruling {
+	if offeredForSale(c.URL, a) {
+		return certain(a.finding(link.DomainParked, "redirects to "+a.URL.Host()))
 	}
 	if name, ok := Wall(a); ok {
-		return a.finding(link.BotWall, name), nil
+		return certain(a.finding(link.BotWall, name))
 	}
 	if !a.succeeded() {
-		return a.finding(reasonOf(a.Status), ""), nil
+		return certain(a.finding(reasonOf(a.Status), ""))
 	}
 	if isEmpty(a) {
-		return a.finding(link.OddStatus, "status "+strconv.Itoa(a.Status)+" with no content"), nil
+		return certain(a.finding(link.OddStatus, "status "+strconv.Itoa(a.Status)+" with no content"))
 	}
-	s := signsOf(cited, a)
-	if s.gated() {
-		return a.finding(link.Login, "a login, consent or subscription page stands in its place"), nil
-	}
-	if reason, ok := s.refusal(); ok {
-		return a.finding(reason, s.headline()), nil
-	}
-	for _, suspicion := range [...]func() (link.Finding, doubt){s.parked, s.frontPage, s.notFound} {
-		if f, d := suspicion(); f.Reason != "" {
-			return f, d
+	s := signsOf(c, a)
+	for _, rule := range [...]func() ruling{s.gated, s.refusal, s.marked, s.parked, s.frontPage, s.notFound, s.standIn} {
+		if r := rule(); r.applies() {
+			return r
 		}
 	}
-	return s.alive(), nil
+	return certain(s.alive())
 }
 
 func reasonOf(status int) link.Reason {

@@ -44,9 +44,13 @@ var (
 
 // settle judges as the engine does.
 func settle(cited string, a, probe *Answer) link.Reason {
-	f, suspect := Judge(link.URL(cited), a)
-	if suspect {
-		f = Compare(link.URL(cited), a, madeUp, &Answer{URL: probe.URL, Status: probe.Status, Page: probe.Page})
+	return settleCited(Cited{URL: link.URL(cited)}, a, probe)
+}
+
+func settleCited(c Cited, a, probe *Answer) link.Reason {
+	f, doubt := c.Judge(a)
+	if doubt != NoDoubt {
+		f = c.Compare(a, madeUp, &Answer{URL: probe.URL, Status: probe.Status, Page: probe.Page})
 	}
 	return f.Reason
 }
@@ -57,8 +61,8 @@ func TestStatus(t *testing.T) {
 		400: link.OddStatus, 401: link.Login, 403: link.Forbidden, 404: link.NotFound, 410: link.Gone, 418: link.OddStatus, 429: link.Throttled,
 		451: link.LegalBlock, 500: link.ServerError, 511: link.OddStatus, 522: link.ServerError, 600: link.OddStatus, 999: link.BotWall,
 	} {
-		if f, suspect := Judge(deep, answer(deep, status, essay)); f.Reason != want || f.Status != status || suspect {
-			t.Errorf("status %d gives %+v, suspect %v, want %s", status, f, suspect, want)
+		if f, doubt := Judge(deep, answer(deep, status, page("Post one", essay))); f.Reason != want || f.Status != status || doubt != NoDoubt {
+			t.Errorf("status %d gives %+v, doubt %v, want %s", status, f, doubt, want)
 		}
 	}
 	for contentType, want := range map[string]link.Reason{"text/html": link.OddStatus, "video/mp4": link.OK, "text/css": link.OK} {
@@ -80,15 +84,15 @@ func TestSamePageForEveryPath(t *testing.T) {
 		page("Acme", "<h1>Acme</h1>"+menus+"<h2>Nothing found</h2>"+script):         link.Soft404,
 		page("Acme", blurb+"<h1>Oops! That page can’t be found.</h1>"):              link.Soft404,
 		page("Acme", "<h1>Acme</h1>"+essay+"<h2>Page not found</h2>"):               link.Soft404,
-		page("Acme", "<p>The page you are looking for has left us.</p>"+blurb):      link.Soft404,
+		page("Acme", "<p>The page you are looking for does not exist.</p>"+blurb):   link.Soft404,
 		page("Acme", "<h1>Oops!</h1><p>It seems that you took a wrong turn.</p>"):   link.Soft404,
-		page("Error", "<p>{} is unknown.</p>"):                                      link.Soft404,
+		page("Error", "<p>{} is unknown.</p>"):                                      link.Suspect,
 		"No such item.":                                                             link.Soft404,
 		page("App", `<div id="root"></div>`+script):                                 link.OK,
 		page("404 Studio", `<div id="root">Loading</div>`+script):                   link.OK,
 		page("App", `<div hidden>Page not found</div>`+script):                      link.OK,
 		page("Page not found", `<div id="root"></div>`+script):                      link.Suspect,
-		page("Acme", "<h1>Welcome</h1>"+blurb):                                      link.OK,
+		page("Acme", "<h1>Welcome</h1>"+blurb):                                      link.Suspect,
 		page("acme.example is for sale", "<p>Make an offer.</p>"):                   link.DomainParked,
 		page("Related searches", menus+"<p>This domain may be for sale.</p>"):       link.DomainParked,
 		page("Acme", "<h1>Diese Domain steht zum Verkauf</h1>"+blurb+script):        link.DomainParked,
@@ -153,8 +157,8 @@ func TestEvidence(t *testing.T) {
 		{"login by title", deep, at(site+"/members", "Sign in to Acme", form+blurb), nil, link.Login},
 		{"consent", deep, at("https://consent.acme.example/m", "Before you continue", blurb), nil, link.Login},
 		{"a cited login page", site + "/login", at(site+"/accounts/login/", "Sign in", form), nil, link.OK},
-		{"article with a login box", deep, at(site+"/essays/one", "Tides", form+essay), nil, link.OK},
-		{"article on logins", deep, at(site+"/docs/login", "Login | Docs", essay), nil, link.OK},
+		{"article with a login box", deep, at(site+"/essays/one", "Tides", form+essay), real404, link.OK},
+		{"article on logins", deep, at(site+"/docs/login", "Login | Docs", essay), real404, link.OK},
 	} {
 		if got := settle(c.cited, c.a, c.probe); got != c.want {
 			t.Errorf("%s: %s, want %s", c.name, got, c.want)
@@ -225,8 +229,8 @@ func TestManualsAreOrdinary(t *testing.T) {
 			}
 			a := answer(site+"/"+name, 200, string(body))
 			// A table of status codes is worth a probe.
-			if f, suspect := Judge(a.URL, a); suspect && !strings.Contains(a.Page.Prose, "404") || f.Verdict != link.Alive {
-				t.Errorf("%s/%s: %s, suspect %v: %.200q", folder, name, f.Reason, suspect, a.Page.Prose)
+			if f, doubt := Judge(a.URL, a); doubt == Serious && !strings.Contains(a.Page.Prose, "404") || f.Verdict != link.Alive {
+				t.Errorf("%s/%s: %s, doubt %v: %.200q", folder, name, f.Reason, doubt, a.Page.Prose)
 			}
 			pages++
 			return nil

@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -36,20 +37,73 @@ func (p pair) sameSize() bool {
 	return max(len(a), len(b)) <= 2*min(len(a), len(b))+10
 }
 
-// samePage reports whether the answer says next to nothing that the probe does not.
-func (p pair) samePage() bool {
-	a, b := p.comparable(p.answer.Page.Prose, p.probe.Page.Prose)
+// ownWords returns how many words the answer's text has, and how many of them the probe's lacks.
+func (p pair) ownWords(ours, theirs string) (own, all int) {
+	a, b := p.comparable(ours, theirs)
 	spare := make(map[string]int, len(b))
 	for _, word := range b {
 		spare[word]++
 	}
-	own := 0
 	for _, word := range a {
-		if spare[word]--; spare[word] < 0 {
+		spare[word]--
+		if spare[word] < 0 {
 			own++
 		}
 	}
-	return p.answer.Page.Kind == p.probe.Page.Kind && p.sameHeadlines() && p.sameSize() && own <= len(a)/20
+	return own, len(a)
+}
+
+func (p pair) alike() bool {
+	return p.answer.Page.Kind == p.probe.Page.Kind && p.sameHeadlines() && p.sameSize()
+}
+
+// samePage reports whether the answer says next to nothing that the probe does not.
+func (p pair) samePage() bool {
+	own, all := p.ownWords(p.answer.Page.Prose, p.probe.Page.Prose)
+	return p.alike() && own <= all/20
+}
+
+// similarPage is samePage with room for teasers that change from one request to the next.
+func (p pair) similarPage() bool {
+	a, b := p.answer.Page, p.probe.Page
+	ours, theirs := a.Prose, b.Prose
+	if len(ours) <= maxNotice {
+		// What there is to see may be a picture or a list of links.
+		if !p.sameMedia() {
+			return false
+		}
+		ours, theirs = a.Text, b.Text
+	}
+	own, all := p.ownWords(ours, theirs)
+	return p.alike() && own <= all/5
+}
+
+// sameMedia disregards queries, which hold echoes and tokens.
+func (p pair) sameMedia() bool {
+	return slices.EqualFunc(p.answer.Page.Media, p.probe.Page.Media, func(a, b string) bool {
+		a, _, _ = strings.Cut(a, "?")
+		b, _, _ = strings.Cut(b, "?")
+		return path.Base(a) == path.Base(b)
+	})
+}
+
+// sameDestination reports whether the link and the made-up path are sent to one address.
+func (p pair) sameDestination() bool {
+	return p.answer.URL == p.probe.URL && !samePlace(p.cited, p.answer.URL)
+}
+
+// citedIsCatchAll reports whether the link names the very page that the host
+// falls back on, or the folder that this page opens.
+func (p pair) citedIsCatchAll() bool {
+	for _, u := range [...]link.URL{p.probe.URL, canonicalOf(p.probe.URL, p.probe.Page)} {
+		if u == "" || pageQuery.MatchString(p.cited.RequestURI()) && u.RequestURI() != p.cited.RequestURI() {
+			continue
+		}
+		if strings.HasPrefix(u.Path()+"/", strings.TrimSuffix(p.cited.Path(), "/")+"/") {
+			return true
+		}
+	}
+	return false
 }
 
 // sharesNotice reports whether the prose of both says that a page is missing.

@@ -16,14 +16,16 @@ const (
 type signs struct {
 	*Answer
 	cited      link.URL
+	stored     func() *Answer
+	fit        fit
 	redirected bool  // to another place, beyond a change of scheme or the like
 	headlines  topic // of the title and the heading
 	plain      topic // those that are all that a headline says
 	prose      topic
 }
 
-func signsOf(cited link.URL, a *Answer) *signs {
-	s := &signs{Answer: a, cited: cited, redirected: !samePlace(cited, a.URL)}
+func signsOf(c Cited, a *Answer) *signs {
+	s := &signs{Answer: a, cited: c.URL, stored: c.Stored, redirected: !samePlace(c.URL, a.URL)}
 	p := a.Page
 	if p.Kind != document.HTML && len(p.Prose) > maxNotice {
 		return s // a file, whatever it says
@@ -35,15 +37,24 @@ func signsOf(cited link.URL, a *Answer) *signs {
 		}
 	}
 	s.prose, _ = topicsOf(p.Prose)
+	s.fit = c.fitOf(p)
 	return s
 }
 
 func (s *signs) isNotice() bool { return len(s.Page.Prose) <= maxNotice }
 func (s *signs) isShort() bool  { return len(s.Page.Prose) <= maxShort }
 
-// isShell reports a page that its script has yet to fill.
-func (s *signs) isShell() bool {
-	return s.Page.Scripts && s.Page.Heading == "" && len(s.Page.Text) <= maxShell && s.prose&^filler == 0
+// isShell reports a shell that says nothing of why it is empty.
+func (s *signs) isShell() bool { return s.prose&^(filler|signIn) == 0 && IsShell(s.Answer) }
+
+// barrier returns the signs that the page is there, behind a wall or an outage.
+// In a long text they count for nothing: any site may have a word on maintenance.
+func (s *signs) barrier() topic {
+	topics := s.headlines
+	if s.isShort() {
+		topics |= s.prose
+	}
+	return topics & (outage | upkeep | denied | robotCheck | gate)
 }
 
 func (s *signs) headline() string {
@@ -63,8 +74,17 @@ func (s *signs) unconfirmed(plainly bool) link.Finding {
 	return s.alive()
 }
 
-// gated reports a login, consent or subscription page, for a link that was not to one.
-func (s *signs) gated() bool {
+// gated recognises a login, consent or subscription page, for a link that was not to one.
+func (s *signs) gated() ruling {
+	if !s.isGate() {
+		return ruling{}
+	}
+	return certain(s.finding(link.Login, gateDetail))
+}
+
+const gateDetail = "a login, consent or subscription page stands in its place"
+
+func (s *signs) isGate() bool {
 	if s.Page.Kind != document.HTML {
 		return false
 	}
@@ -93,15 +113,17 @@ func (s *signs) gated() bool {
 }
 
 // refusal recognises a challenge, a denial or an outage that is sent as a success.
-func (s *signs) refusal() (link.Reason, bool) {
+func (s *signs) refusal() ruling {
+	// A front page cannot be compared with a made-up path, so its word is taken.
+	announces := isFrontPage(s.cited) && s.isNotice() && s.headlines&outage != 0
 	switch {
 	case s.Page.Kind != document.HTML || !s.isNotice():
 	case s.plain&robotCheck != 0 || s.prose&robotCheck != 0 && s.Page.Scripts:
-		return link.BotWall, true
+		return certain(s.finding(link.BotWall, s.headline()))
 	case s.plain&denied != 0:
-		return link.Forbidden, true
-	case s.plain&outage != 0:
-		return link.Suspect, true
+		return certain(s.finding(link.Forbidden, s.headline()))
+	case s.plain&outage != 0 && s.plain&anyMissing == 0, announces:
+		return certain(s.finding(link.Suspect, s.headline()))
 	}
-	return "", false
+	return ruling{}
 }

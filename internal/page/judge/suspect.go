@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -8,7 +9,7 @@ import (
 	"github.com/holdfast/holdfast/link"
 )
 
-// Each suspicion returns the zero finding if it does not apply.
+// Each rule returns the zero ruling if it does not apply.
 
 // Parking services that draw their page by script leave only these traces.
 var parkingMarkup = []string{
@@ -17,10 +18,10 @@ var parkingMarkup = []string{
 }
 
 // parked suspects a domain that is parked or for sale.
-func (s *signs) parked() (link.Finding, doubt) {
+func (s *signs) parked() ruling {
 	page := s.Page
 	if page.Kind != document.HTML {
-		return link.Finding{}, nil
+		return ruling{}
 	}
 	says := s.isShort() && ((s.headlines|s.prose)&forSale != 0 || s.sellsItself(page.Prose))
 	declares := s.plain&forSale != 0 || s.sellsItself(page.Title) || s.sellsItself(page.Heading) ||
@@ -28,32 +29,35 @@ func (s *signs) parked() (link.Finding, doubt) {
 	drawn := s.isShort() && slices.ContainsFunc(parkingMarkup, func(m string) bool { return hasMarkup(s.Answer, m) })
 	sold := leftForMarketplace(s.cited, s.URL)
 	if !says && !declares && !drawn && !sold {
-		return link.Finding{}, nil
+		return ruling{}
 	}
 	dead := s.finding(link.DomainParked, s.headline())
 	// What a front page says of its own domain needs no second opinion.
 	if declares && s.isShort() && isFrontPage(s.URL) {
-		return dead, nil
+		return certain(dead)
 	}
 	otherwise := s.unconfirmed(drawn || declares && s.isShort() || says && s.isNotice())
-	return otherwise, func(p pair) link.Finding {
+	return ruling{otherwise, Serious, func(p pair) link.Finding {
 		if sold && p.probe.URL.Domain() == s.URL.Domain() ||
 			p.probe.succeeded() && (p.samePage() || declares && p.sameHeadlines()) {
 			return dead
 		}
-		return otherwise
-	}
+		return s.ifStandIn(p, otherwise)
+	}}
 }
+
+// offer matches the folded words that follow a domain's name when it is for sale.
+var offer = regexp.MustCompile(`^(((is|may be) )?(available |a (\w+ ){1,3})?for sale|steht zum verkauf|is te koop|est à vendre|está (en|a la|à) ven[td]a|è in vendita|продается) `)
 
 // sellsItself reports a text such as "example.org is for sale" about the cited or the final domain.
 func (s *signs) sellsItself(text string) bool {
-	if !strings.Contains(strings.ToLower(text), "for sale") {
+	if !strings.Contains(text, ".") {
 		return false
 	}
-	folded := fold(text)
+	text = strings.ToLower(text)
 	for _, u := range [...]link.URL{s.cited, s.URL} {
-		for _, offer := range [...]string{" is for sale", " may be for sale", " for sale", " is available for sale"} {
-			if strings.Contains(folded, fold(u.Domain()+offer)) {
+		for _, after := range strings.Split(text, u.Domain())[1:] {
+			if offer.MatchString(fold(after)[1:]) {
 				return true
 			}
 		}
@@ -62,67 +66,81 @@ func (s *signs) sellsItself(text string) bool {
 }
 
 // frontPage suspects a deep link that lands on a front page.
-func (s *signs) frontPage() (link.Finding, doubt) {
+func (s *signs) frontPage() ruling {
+	if s.cited == s.URL || isFrontPage(s.cited) || s.plain&anyMissing != 0 {
+		return ruling{}
+	}
 	front := isFrontPage(s.URL)
-	if s.cited == s.URL || !front && (!mayStandForFront(s.cited, s.URL) || s.mayBeNotFound()) || isFrontPage(s.cited) || s.plain&anyMissing != 0 {
-		return link.Finding{}, nil
+	if !front && (!mayStandForFront(s.cited, s.URL) || s.notFound().applies()) {
+		return ruling{}
 	}
 	unsure := s.finding(link.Suspect, "redirects to the front page")
 	unprobed := unsure
 	if !front {
 		unprobed = s.alive()
 	}
-	return unprobed, func(p pair) link.Finding {
+	return ruling{unprobed, Serious, func(p pair) link.Finding {
 		switch {
 		case !samePlace(s.URL, p.probe.URL) || !p.probe.succeeded():
-			return s.alive()
+			return s.ifStandIn(p, s.alive())
 		case s.isShell():
 			return unsure // The path may live on in a fragment or a query, for the script.
+		case len(s.Page.Text) <= maxShort, s.barrier() != 0, s.Page.Password && s.isShort(), !front && !namesSection(s.URL):
+			return unsure // Walls and outages send every path to one page too.
 		}
 		return s.finding(link.FrontPage, "")
-	}
-}
-
-func (s *signs) mayBeNotFound() bool {
-	f, _ := s.notFound()
-	return f.Reason != ""
+	}}
 }
 
 // notFound suspects a "not found" page that is sent as a success.
-func (s *signs) notFound() (link.Finding, doubt) {
+func (s *signs) notFound() ruling {
 	plain := s.plain&anyMissing != 0
-	says := s.headlines&anyMissing != 0 || s.prose&pageMissing != 0 || s.opensWithMissing()
+	says := s.headlines&anyMissing != 0 || s.prose&pageMissing != 0 || s.opensWithMissing() ||
+		s.prose&requestedPage != 0 && (s.isShort() || s.prose&missing != 0)
 	inAddress := s.cited != s.URL && namesError(s.URL) && !namesError(s.cited)
 	vague := s.plain&mishap != 0 && s.isShort()
 	if !says && !inAddress && !vague {
-		return link.Finding{}, nil
+		return ruling{}
 	}
 	firstSentence, _, _ := strings.Cut(s.Page.Prose, ". ")
 	evident := s.isShort() && (plain || inAddress) || plain && inAddress ||
-		s.isNotice() && (vague || (s.headlines|s.prose)&pageMissing != 0 || plainTopics(firstSentence)&missing != 0)
+		s.isNotice() && (vague || (s.headlines|s.prose)&(pageMissing|requestedPage) != 0 || plainTopics(firstSentence)&missing != 0)
 	otherwise := s.unconfirmed(evident)
 	switch {
 	case namesError(s.cited) && !s.redirected:
-		return s.alive(), nil // The error page is what was cited.
+		return certain(s.alive()) // The error page is what was cited.
 	case isFrontPage(s.URL) && !evident && !plain:
-		return otherwise, nil // Many hosts give their front page for a made-up path.
-	case s.isShell() && !inAddress, (s.headlines|s.prose)&outage != 0 && !says:
-		return otherwise, nil // No probe can show what a script will draw, or what an outage hides.
+		return ruling{} // Many hosts give their front page for a made-up path.
+	case s.isShell() && !inAddress:
+		return certain(otherwise) // No probe can show what a script will draw.
 	}
-	return otherwise, func(p pair) link.Finding {
-		if !p.probe.succeeded() && !p.probe.missing() {
-			return otherwise
-		}
+	return ruling{otherwise, Serious, func(p pair) link.Finding {
 		// Teasers and quotations may change from one request to the next.
-		alike := p.sameHeadlines() && p.sameSize()
+		same := p.samePage() || plain && p.alike() || inAddress && samePlace(s.URL, p.probe.URL)
 		switch {
-		case p.samePage(), plain && alike, inAddress && samePlace(s.URL, p.probe.URL):
+		case same && s.saysMissing():
 			return s.finding(link.Soft404, s.headline())
-		case alike && p.sharesNotice():
-			return s.unconfirmed(true)
+		case same, p.alike() && p.sharesNotice():
+			return s.ifStandIn(p, s.unconfirmed(true))
 		}
-		return otherwise
+		return s.ifStandIn(p, otherwise)
+	}}
+}
+
+// saysMissing reports words that make the page gone, and not just out of reach.
+func (s *signs) saysMissing() bool {
+	switch {
+	case s.headlines&s.barrier() != 0:
+		return false
+	case s.plain&anyMissing != 0, s.headlines&pageMissing != 0:
+		return true // whatever advice follows, such as to try again later
+	case s.barrier() != 0, s.prose&(outage|upkeep) != 0:
+		return false
+	case s.Page.Mount && !s.isNotice():
+		return false // The words may be in a template, which the script shows only when it is due.
 	}
+	return s.prose&pageMissing != 0 || s.prose&requestedPage != 0 && s.prose&missing != 0 ||
+		s.headlines&missing != 0 && s.isShort() || s.opensWithMissing() || s.redirected && namesMissing(s.URL)
 }
 
 // opensWithMissing reports a short page that says "not found", or the like, at its start.

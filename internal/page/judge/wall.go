@@ -17,12 +17,15 @@ type signature struct {
 	title    string // how the title starts
 	text     string // in the visible text
 	markup   string // in the body, but not in its visible text
+	blank    bool   // the page has no visible text
 }
 
 var (
 	forbidden = []int{403}
 	refusing  = []int{401, 403, 405, 429, 503}
 )
+
+const cookieTest = "a cookie test"
 
 // A vendor's name in Server, its cookies and its ordinary scripts come with good
 // pages too, so none of them is here. Nor is Cloudflare's 1015, a throttle.
@@ -41,6 +44,8 @@ var signatures = []signature{
 	{wall: "AWS WAF", header: "X-Amzn-Waf-Action", value: "captcha"},
 	{wall: "Akamai", title: "Access Denied", text: "errors.edgesuite.net"},
 	{wall: "Akamai", title: "Access Denied", header: "Server", value: "AkamaiGHost"},
+	{wall: "Akamai", markup: "sec-if-cpt-container"},
+	{wall: "Akamai", markup: "/_sec/verify?provider=interstitial"},
 	{wall: "DataDome", header: "X-Dd-B", statuses: refusing},
 	{wall: "DataDome", header: "X-Datadome-Cid", statuses: forbidden},
 	{wall: "DataDome", markup: "captcha-delivery.com", statuses: refusing},
@@ -53,15 +58,26 @@ var signatures = []signature{
 	{wall: "Vercel", title: "Vercel Security Checkpoint"},
 	{wall: "Imperva", text: "Incapsula incident ID"},
 	{wall: "Imperva", markup: "/_Incapsula_Resource?CWUDNSAI"},
+	{wall: "Imperva", markup: "/_Incapsula_Resource?SWJIYLWA", blank: true},
+	{wall: "Imperva", markup: "content.incapsula.com/jsTest", blank: true},
 	{wall: "Imperva", title: "Pardon Our Interruption", text: "you were a bot"},
 	{wall: "PerimeterX", title: "Access to this page has been denied"},
 	{wall: "PerimeterX", markup: "px-captcha", statuses: refusing},
 	{wall: "Sucuri", title: "Sucuri WebSite Firewall", statuses: refusing},
+	{wall: "Sucuri", markup: "sucuri_cloudproxy", blank: true},
 	{wall: "DDoS-Guard", title: "DDoS-Guard", statuses: refusing},
 	{wall: "F5", title: "Request Rejected", text: "Your support ID is"},
+	{wall: "F5", markup: `onload="challenge()"`, blank: true},
 	{wall: "Fastly", title: "Client Challenge", markup: "/_fs-ch-"},
 	{wall: "SiteGround", header: "Sg-Captcha", value: "challenge"},
 	{wall: "Amazon", markup: "/errors/validateCaptcha"},
+	{wall: "Amazon", markup: "To discuss automated access", statuses: refusing},
+	{wall: "Distil", markup: "/distil_r_captcha.html", blank: true},
+	{wall: "Imunify360", markup: "wsidchk"},
+	{wall: "Imunify360", title: "One moment, please...", text: "request is being verified"},
+	{wall: cookieTest, markup: "slowAES", blank: true},
+	{wall: cookieTest, title: "Client Validation", blank: true},
+	{wall: cookieTest, text: "ookies must be enabled", statuses: []int{203}},
 }
 
 const (
@@ -79,6 +95,9 @@ func Wall(a *Answer) (name string, ok bool) {
 			return s.wall, true
 		}
 	}
+	if isCookieChallenge(a) {
+		return cookieTest, true
+	}
 	return "", false
 }
 
@@ -94,6 +113,10 @@ func (s *signature) matchesHead(a *Answer) bool {
 func (s *signature) matchesPage(a *Answer, readable bool) bool {
 	if s.title == "" && s.text == "" && s.markup == "" {
 		return true
+	}
+	// A shell is blank too, and may carry a vendor's ordinary script.
+	if s.blank && (a.Page.Text != "" || a.Page.Mount) {
+		return false
 	}
 	return readable && strings.HasPrefix(a.Page.Title, s.title) && strings.Contains(a.Page.Text, s.text) &&
 		(s.markup == "" || hasMarkup(a, s.markup))

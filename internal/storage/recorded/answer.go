@@ -6,7 +6,6 @@ package recorded
 import (
 	"errors"
 	"io"
-	"net/http"
 
 	"github.com/holdfast/holdfast/internal/page/document"
 	"github.com/holdfast/holdfast/internal/page/judge"
@@ -34,11 +33,8 @@ func Read(store *storage.Reader, record storage.Record) (*Answer, error) {
 	if errors.Is(broken, storage.ErrDamaged) {
 		return nil, broken
 	}
-	return &Answer{
-		Answer: judge.NewAnswer(record.URL, record.Status, body.Header, start),
-		Record: record,
-		Whole:  broken == nil && !record.Truncated && record.Status != http.StatusPartialContent,
-	}, nil
+	answer := judge.NewAnswer(record.URL, record.Status, body.Header, start)
+	return &Answer{Answer: answer, Record: record, Whole: broken == nil && !record.Truncated && !answer.IsPart()}, nil
 }
 
 // Judge gives the verdict on a link that led to a, where the host cannot be asked for a made-up path.
