@@ -11,6 +11,8 @@ import (
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
+
+	"github.com/holdfast/holdfast/internal/page/document"
 )
 
 // maxIcon is the size in pixels up to which a drawing is an icon, and a frame shows nothing.
@@ -18,6 +20,10 @@ const maxIcon = 32
 
 // lazySource returns the address that a script would give to an element's attribute.
 func lazySource(n *html.Node, name string) string {
+	if name == "src" && n.DataAtom == atom.Img {
+		address, _ := document.LazySource(n.Attr)
+		return address
+	}
 	return cmp.Or(attr(n, "data-"+name), attr(n, "data-lazy-"+name))
 }
 

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"golang.org/x/net/html"
+
+	"github.com/holdfast/holdfast/internal/page/document"
 )
 
 // maxDepth is how far documents may nest by srcdoc.
@@ -108,7 +110,13 @@ func (t *tag) get(name string) string {
 }
 
 // lazy returns the value that a script would give to an attribute.
-func (t *tag) lazy(name string) string { return cmp.Or(t.get("data-"+name), t.get("data-lazy-"+name)) }
+func (t *tag) lazy(name string) string {
+	if name == "src" && t.Data == "img" {
+		address, _ := document.LazySource(t.Attr)
+		return address
+	}
+	return cmp.Or(t.get("data-"+name), t.get("data-lazy-"+name))
+}
 
 // set replaces an attribute, or with an empty value removes it.
 func (t *tag) set(name, value string) {

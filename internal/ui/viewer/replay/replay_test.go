@@ -23,6 +23,7 @@ var cases = []struct{ in, want string }{
 	{`<a href="#x"><a href="p#y"><a href="java&#9;script:f()"><a href=mailto:a>`, `<a href="#x"><a href="#y"><a><a>`},
 	{`<base href="//b/"><base href="//c/"><img src=i>`, `<img src="/asset/b%2Fi">`},
 	{`<img srcset="/i?a&amp;b 1x,/j,k 2x" src="data:image/gif,x">`, `<img srcset="/asset/a%2Fi%3Fa%26b 1x,/asset/a%2Fj%2Ck 2x" src="data:image/gif,x">`},
+	{`<img data-original=/real.jpg>`, `<img data-original="/real.jpg" src="/asset/a%2Freal.jpg">`},
 	{`<img src=blank data-src=/real crossorigin>`, `<img data-src="/real" src="/asset/a%2Freal">`},
 	{`<script>a("</p>")</script><noscript><b>shown</b></noscript>`, `<b>shown</b>`},
 	{`<script src=s /><title/>after`, `<title></title>after`},
