@@ -75,14 +75,17 @@ const (
 	ProxyError  Reason = "proxy"
 	LocalFault  Reason = "local-fault"
 
-	Disallowed Reason = "robots"
-	Excluded   Reason = "excluded"
-	Private    Reason = "private-address"
-	NotHTTP    Reason = "not-http"
-	Malformed  Reason = "malformed-url"
-	Action     Reason = "action"
-	Unresolved Reason = "unresolved"
-	Trap       Reason = "trap"
+	Disallowed  Reason = "robots"
+	Excluded    Reason = "excluded"
+	Private     Reason = "private-address"
+	NotHTTP     Reason = "not-http"
+	Malformed   Reason = "malformed-url"
+	Action      Reason = "action"
+	Unresolved  Reason = "unresolved"
+	Outside     Reason = "outside-site"
+	Placeholder Reason = "placeholder"
+	Offline     Reason = "offline"
+	Trap        Reason = "trap"
 )
 
 // A Meaning is what a [Reason] stands for.
@@ -154,6 +157,9 @@ var meanings = []Meaning{
 	{Malformed, Skipped, "This is not a valid URL; correct it."},
 	{Action, Skipped, "The link performs an action, such as a vote, and is never requested."},
 	{Unresolved, Skipped, "Only the site's generator knows where this leads; use --base, or check the built site."},
+	{Outside, Skipped, "The link leads out of the site or repository, so no file can tell; --base checks it on the web."},
+	{Placeholder, Skipped, "The name is reserved for examples, so nothing is asked."},
+	{Offline, Skipped, "The link is on the web, and --offline asks nothing."},
 	{Trap, Skipped, "The crawl stopped following addresses like this one; --follow-traps goes on."},
 }
 

@@ -5,21 +5,28 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/holdfast/holdfast/internal/input/extract"
 	"github.com/holdfast/holdfast/internal/input/gather"
 	"github.com/holdfast/holdfast/internal/input/gitref"
 	"github.com/holdfast/holdfast/internal/ui/config"
+	"github.com/holdfast/holdfast/internal/web/fetch"
 	"github.com/holdfast/holdfast/link"
 )
 
-const inputsHelp = `An INPUT is a file, a folder, - for standard input, or a URL, which is itself the link.`
+const inputsHelp = `An INPUT is a file, a folder, a glob, - for standard input, or a URL, which is itself the link.`
+
+// lookUpTimeout is for a name that only this machine or its network can know.
+const lookUpTimeout = 2 * time.Second
 
 // inputFlags are the flags of every command that takes links from inputs.
 type inputFlags struct {
 	from, sites  []string
-	base         string
+	base, root   string
+	excludePaths []string
 	changedSince string
 	allowEmpty   bool
 
@@ -31,16 +38,38 @@ func (f *inputFlags) add(cmd *cobra.Command) {
 	flags.StringArrayVar(&f.from, "from", nil, "take the links of the page, feed or sitemap at this `URL`")
 	flags.StringArrayVar(&f.sites, "site", nil, "walk the site at this `URL`, and take the links of every page")
 	flags.StringVar(&f.base, "base", "", "the `URL` at which the input folder is published, for relative links")
+	flags.StringVar(&f.root, "root", "", "the `folder` that is a built site; with --base, its links to itself are looked up there too")
+	cmd.MarkFlagDirname("root")
 	f.addFilters(cmd)
 }
 
 func (f *inputFlags) addFilters(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.changedSince, "changed-since", "", "take only the links added since this git `ref`")
+	cmd.Flags().StringVar(&f.changedSince, "changed-since", "", "take only the links added or broken since this git `ref`")
+	cmd.Flags().StringArrayVar(&f.excludePaths, "exclude-path", nil, "read no file that matches this `pattern`, written as in .gitignore")
 	cmd.Flags().BoolVar(&f.allowEmpty, "allow-empty", false, "succeed even if the inputs hold no link")
+	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error { return excludeLycheeIgnored(cmd) }
+}
+
+// excludeLycheeIgnored takes each line of lychee's file in the working folder as an --exclude.
+func excludeLycheeIgnored(cmd *cobra.Command) error {
+	const name = ".lycheeignore"
+	patterns, err := config.ReadPatterns(name)
+	for _, pattern := range patterns {
+		err = errors.Join(err, cmd.Flags().Set("exclude", pattern))
+	}
+	return err
 }
 
 // job returns the gathering of the command's links, which still lacks its engine.
 func (f *inputFlags) job(cmd *cobra.Command, a *app, inputs, exclude []string) (*gather.Job, error) {
+	if f.root != "" {
+		if info, err := os.Stat(f.root); err != nil || !info.IsDir() {
+			return nil, fmt.Errorf("--root: %s is not a folder", f.root)
+		}
+	}
+	if len(inputs)+len(f.from)+len(f.sites) == 0 && f.root != "" {
+		inputs = []string{f.root}
+	}
 	if len(inputs)+len(f.from)+len(f.sites) == 0 {
 		return nil, usageError{fmt.Errorf("%s takes a file, a folder, - or a URL", cmd.Name()), cmd.CommandPath()}
 	}
@@ -49,6 +78,12 @@ func (f *inputFlags) job(cmd *cobra.Command, a *app, inputs, exclude []string) (
 		a.console.fail(err)
 	}}
 	job.Extract.Note, job.Extract.Stdin = job.Note, a.stdin
+	job.Extract.Root, job.Extract.ExcludePaths = f.root, f.excludePaths
+	job.Extract.Resolves = func(host string) bool {
+		client := fetch.New(fetch.Options{Network: a.network, Timeout: lookUpTimeout})
+		defer client.Close()
+		return client.Resolves(cmd.Context(), host)
+	}
 	var err error
 	if job.Exclude, err = config.Patterns(exclude); err != nil {
 		return nil, fmt.Errorf("--exclude: %w", err)
@@ -65,8 +100,10 @@ func (f *inputFlags) job(cmd *cobra.Command, a *app, inputs, exclude []string) (
 		if err != nil {
 			return nil, fmt.Errorf("--changed-since: %w", err)
 		}
-		job.Keep = changes.Adds
+		job.Extract.Before = changes
+		job.Keep = func(l extract.Link) bool { return l.Broken || changes.Adds(l) }
 	}
+	job.Extract.Sites = job.Extract.NewSites(nil)
 	return job, nil
 }
 

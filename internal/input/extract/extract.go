@@ -17,10 +17,12 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 
 	"github.com/holdfast/holdfast/internal/input/extract/format"
+	"github.com/holdfast/holdfast/internal/input/extract/site"
 	"github.com/holdfast/holdfast/link"
 )
 
@@ -46,6 +48,8 @@ type Link struct {
 	Offset, End int
 	// NoRewrite says why [Rewrite] cannot replace the link, or is "" if it can.
 	NoRewrite string
+	// Broken says that it worked in [Options.Before], and is dead now.
+	Broken bool
 }
 
 // A File is the links of one input, in order.
@@ -61,8 +65,19 @@ type File struct {
 type Options struct {
 	// Base is the address of each input folder, or of the folder of a named
 	// file. With it, relative links are made absolute.
-	Base  link.URL
-	Stdin io.Reader
+	Base link.URL
+	// Root is a folder that is a built site. With it, Base is that folder's
+	// address, and the links that lead there are looked up on disk.
+	Root string
+	// Sites, if set, is used in place of one made for Root and Base, so that it can be asked afterwards.
+	Sites *site.Sites
+	// Before, if set, tells the links that a change has broken.
+	Before History
+	// Resolves, if set, says whether a name under .test is served here. One that is not is a placeholder.
+	Resolves func(host string) bool
+	// ExcludePaths are patterns, as in .gitignore, for files that are not read.
+	ExcludePaths []string
+	Stdin        io.Reader
 	// Fragments makes a missing fragment of a file on disk dead.
 	Fragments bool
 	// ListOnly leaves relative links unchecked, for callers that want no verdicts.
@@ -74,6 +89,11 @@ type Options struct {
 	SortPieces bool
 	// Note, if set, is told of each symbolic link that a folder's walk does not follow.
 	Note func(string)
+}
+
+// NewSites returns the sites that o describes, in the given files or else on disk.
+func (o Options) NewSites(files site.Files) *site.Sites {
+	return site.New(site.Options{Root: o.Root, Base: o.Base, Files: files})
 }
 
 // Inputs yields the links of files, folders, "-" and URLs, in the order
@@ -91,9 +111,15 @@ func Inputs(inputs []string, opts Options) iter.Seq2[File, error] {
 		stop := make(chan struct{})
 		defer close(stop)
 		r := &reader{Options: opts}
+		if r.Sites == nil {
+			r.Sites = opts.NewSites(nil)
+		}
+		if r.Before != nil {
+			r.earlier = opts.NewSites(r.Before)
+		}
 		go func() {
 			defer close(queue)
-			for src := range sources(inputs) {
+			for src := range sources(inputs, opts.ExcludePaths) {
 				done := make(chan result, 1)
 				select {
 				case queue <- done:
@@ -130,7 +156,8 @@ var errPassedOver = errors.New("passed over")
 // A reader reads the inputs of one run. It is safe for concurrent use.
 type reader struct {
 	Options
-	disk disk
+	earlier   *site.Sites // as they were in Before
+	testHosts sync.Map
 }
 
 func (r *reader) read(src source) (iter.Seq[File], error) {
@@ -153,7 +180,13 @@ func (r *reader) read(src source) (iter.Seq[File], error) {
 		}
 		return only(File{Name: src.path}), fmt.Errorf("%s: %w", name, err)
 	}
-	resolve := r.resolver(src, doc)
+	page := r.Sites.Page(src.path, src.input, doc)
+	if src.found && isMinified(src.path) && !page.IsBuilt() {
+		return nil, errPassedOver
+	}
+	page.Visit()
+	withoutWikilinks(doc, page.HasWikilinks)
+	resolve := r.resolver(src, doc, page)
 	take := func(doc *format.Doc) File {
 		file := newFile(src.path, doc, resolve)
 		for i := 0; src.protected && i < len(file.Links); i++ {
@@ -188,6 +221,9 @@ func (r *reader) parse(src source) (*format.Doc, error) {
 		kind, data, err := load(src.path)
 		if err != nil {
 			return nil, err
+		}
+		if src.found && isBundle(src.path, data) {
+			return nil, ErrBinary
 		}
 		return format.Read(kind, "", data)
 	case r.Stdin == nil:
@@ -259,7 +295,7 @@ func Parse(name string, content io.Reader) (File, error) {
 	if err != nil {
 		return File{}, fmt.Errorf("%s: %w", name, err)
 	}
-	return newFile(name, doc, func(*Link) {}), nil
+	return newFile(name, doc, func(*Link, format.Ref) {}), nil
 }
 
 // An Edit puts the URL To in place of a link.

@@ -7,10 +7,12 @@ import (
 	"mime"
 	"net/url"
 	"path"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/holdfast/holdfast/internal/input/extract/format"
+	"github.com/holdfast/holdfast/internal/input/extract/site"
 	"github.com/holdfast/holdfast/internal/page/document"
 	"github.com/holdfast/holdfast/link"
 )
@@ -20,15 +22,15 @@ func finding(reason link.Reason, detail string) *link.Finding {
 	return &f
 }
 
-// newFile settles what the text alone settles, and passes each relative link to resolve.
-func newFile(name string, doc *format.Doc, resolve func(*Link)) File {
+// newFile settles what the text alone settles, and passes each other link to resolve.
+func newFile(name string, doc *format.Doc, resolve func(*Link, format.Ref)) File {
 	file := File{Name: name, Date: doc.Date, Links: make([]Link, len(doc.Refs))}
 	packed := strings.EqualFold(path.Ext(name), ".gz")
 	for i, ref := range doc.Refs {
 		l := &file.Links[i]
 		*l = Link{Written: ref.URL, Offset: ref.Offset, End: ref.End}
 		l.Mention = link.Mention{URL: ref.URL, Citation: link.Citation{File: name, Line: ref.Line}}
-		relative := !hasScheme(ref.URL)
+		relative := isRelative(ref)
 		switch {
 		case name == StdinName:
 			l.NoRewrite = "it is not in a file"
@@ -44,16 +46,49 @@ func newFile(name string, doc *format.Doc, resolve func(*Link)) File {
 		switch {
 		case ref.Ignored:
 			l.Finding = finding(link.Excluded, "by a comment")
-		case format.Templated(ref.URL), doc.Kind == format.AsciiDoc && strings.Contains(ref.URL, "{"):
-			l.Finding = finding(link.Unresolved, "a template fills it in")
 		case !utf8.ValidString(ref.URL):
 			l.URL = strings.ToValidUTF8(ref.URL, "\ufffd")
 			l.Finding = finding(link.Malformed, "the file is not in UTF-8; save it so")
-		case relative:
-			resolve(l)
+		case doc.Kind == format.AsciiDoc && strings.Contains(ref.URL, "{"), !relative && format.Templated(ref.URL):
+			l.Finding = filledIn
+		case !relative && meantScheme(ref.URL) != "":
+			l.Finding = finding(link.Malformed, "the scheme seems to be a mistyped "+meantScheme(ref.URL))
+		default:
+			resolve(l, ref)
 		}
 	}
 	return file
+}
+
+var filledIn = finding(link.Unresolved, "a template fills it in")
+
+func isRelative(ref format.Ref) bool { return ref.Role != format.Address || !hasScheme(ref.URL) }
+
+// meantScheme returns the common scheme from which that of url differs by one slip, if any.
+func meantScheme(url string) string {
+	scheme, _, _ := strings.Cut(url, ":")
+	scheme = strings.ToLower(scheme)
+	if scheme == "https" || scheme == "http" {
+		return ""
+	}
+	for _, meant := range []string{"https", "http", "mailto"} {
+		if isSlip(scheme, meant) {
+			return meant
+		}
+	}
+	return ""
+}
+
+// isSlip reports whether one letter added, dropped, changed or swapped with the next makes a into b.
+func isSlip(a, b string) bool {
+	for a != "" && b != "" && a[0] == b[0] {
+		a, b = a[1:], b[1:]
+	}
+	if a == "" || b == "" {
+		return len(a)+len(b) == 1
+	}
+	swapped := len(a) > 1 && len(b) > 1 && a[0] == b[1] && a[1] == b[0] && a[2:] == b[2:]
+	return a[1:] == b || a == b[1:] || a[1:] == b[1:] || swapped
 }
 
 // hasScheme reports whether text starts with a scheme. One letter is a drive.
@@ -66,25 +101,75 @@ func hasScheme(text string) bool {
 	return false
 }
 
-// resolver returns what is done with the relative links of a file.
-func (r *reader) resolver(src source, doc *format.Doc) func(*Link) {
-	at := r.Base
+// resolver returns what is done with the links of a file that its text does not settle.
+func (r *reader) resolver(src source, doc *format.Doc, page *site.Page) func(*Link, format.Ref) {
+	var at link.URL
+	if r.Root == "" {
+		at = r.Base
+	}
 	if at != "" && src.path != StdinName {
 		folder := strings.TrimSuffix(at.Origin()+at.Path(), "/")
 		at = link.URL(folder + (&url.URL{Path: "/" + src.under}).EscapedPath())
 	}
 	base := rebase(at, doc.Base)
-	return func(l *Link) {
+	return func(l *Link, ref format.Ref) {
 		// A source's own address is not its page's, so its own anchors are looked up on disk.
 		own := strings.HasPrefix(l.URL, "#") && doc.Base == "" && src.path != StdinName
+		namesFile := ref.Role != format.Address || format.Templated(l.URL)
+		var follow func(*site.Page) site.Lead
 		switch {
-		case base != "" && !own:
+		case !isRelative(ref):
+		case base != "" && !own && !namesFile:
 			absolute(base, l)
-		case strings.HasPrefix(l.URL, "//"):
+		case strings.HasPrefix(l.URL, "//") && !namesFile:
 			l.URL = "https:" + l.URL
-		case !r.ListOnly:
-			r.check(src.path, doc, l)
+		default:
+			follow = func(p *site.Page) site.Lead { return p.Follow(ref) }
 		}
+		if r.ListOnly || l.Finding != nil {
+			return
+		}
+		if url := l.URL; follow == nil {
+			follow = func(p *site.Page) site.Lead { return p.FollowAbsolute(url) }
+		}
+		lead := follow(page)
+		r.settle(l, lead)
+		r.markBroken(l, lead, src, doc, follow)
+		isCited := !isRelative(ref) || strings.HasPrefix(ref.URL, "//")
+		if l.Finding == nil && isCited && src.path != StdinName && r.isPlaceholder(l.URL) {
+			l.Finding = placeholder
+		}
+	}
+}
+
+var present = onDisk(link.OK, "")
+
+func onDisk(reason link.Reason, detail string) *link.Finding {
+	f := finding(reason, detail)
+	f.Via = link.ViaDisk
+	return f
+}
+
+// settle gives a link the finding that its lead amounts to.
+func (r *reader) settle(l *Link, lead site.Lead) {
+	l.Target = lead.Target
+	switch {
+	case lead.Web != "":
+		l.URL = lead.Web
+	case lead.Reason == link.FragmentMissing && !r.Fragments:
+		l.Finding, l.Warning = present, link.WarnFragmentMissing
+	case lead.Reason == link.OK && lead.Detail == "":
+		l.Finding = present
+	default:
+		l.Finding = onDisk(lead.Reason, lead.Detail)
+	}
+}
+
+// withoutWikilinks drops the double brackets of a document in which they are no links.
+func withoutWikilinks(doc *format.Doc, areLinks func() bool) {
+	isWiki := func(ref format.Ref) bool { return ref.Role == format.Wiki }
+	if slices.ContainsFunc(doc.Refs, isWiki) && !areLinks() {
+		doc.Refs = slices.DeleteFunc(doc.Refs, isWiki)
 	}
 }
 
@@ -126,7 +211,15 @@ func Served(at link.URL, contentType string, body []byte) (f File, sitemaps []li
 		}
 	}
 	doc.Refs = links
-	f = newFile(string(at), doc, func(l *Link) { absolute(base, l) })
+	withoutWikilinks(doc, func() bool { return false })
+	f = newFile(string(at), doc, func(l *Link, ref format.Ref) {
+		switch {
+		case ref.Role != format.Address || format.Templated(l.URL):
+			l.Finding = filledIn
+		case isRelative(ref):
+			absolute(base, l)
+		}
+	})
 	for i := range f.Links {
 		f.Links[i].NoRewrite = "it is not in a file"
 	}

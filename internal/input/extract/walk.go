@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bmatcuk/doublestar/v4"
 	"github.com/go-git/go-git/v5/plumbing/format/gitignore"
 
 	"github.com/holdfast/holdfast/internal/input/extract/format"
@@ -19,6 +20,7 @@ import (
 type source struct {
 	path  string
 	under string // its path under the input folder, with slashes
+	input string // the input folder, or the folder of a named file
 	found bool   // in a folder, not named
 	// protected says that it may be a program or its data, which nobody asked to have changed.
 	protected bool
@@ -28,9 +30,9 @@ type source struct {
 }
 
 // sources expands the inputs. A file that two of them hold comes once.
-func sources(inputs []string) iter.Seq[source] {
+func sources(inputs, excluded []string) iter.Seq[source] {
 	return func(yield func(source) bool) {
-		w := walker{yield: yield, seen: map[string]bool{}, named: map[string]bool{}}
+		w := walker{yield: yield, seen: map[string]bool{}, named: map[string]bool{}, excluded: newExclusion(excluded)}
 		for _, input := range inputs {
 			if abs, err := filepath.Abs(input); err == nil {
 				w.named[abs] = true
@@ -46,9 +48,12 @@ func sources(inputs []string) iter.Seq[source] {
 
 // A walker's methods return false once no more is wanted.
 type walker struct {
-	yield func(source) bool
-	seen  map[string]bool // by absolute path
-	named map[string]bool // the inputs, likewise
+	yield    func(source) bool
+	seen     map[string]bool // by absolute path
+	named    map[string]bool // the inputs, likewise
+	excluded exclusion
+	glob     string // that the files of the folder being walked must match, if any
+	matched  bool
 	// symlinks wait for the end of their folder's walk, so that a file goes by its own name.
 	symlinks []source
 }
@@ -63,18 +68,52 @@ func (w *walker) input(input string) bool {
 			return w.yield(source{url: doi})
 		} else if isURL(input) {
 			return w.yield(source{url: input})
+		} else if strings.ContainsAny(input, "*?[{") {
+			return w.matches(input)
 		} else if errors.Is(err, fs.ErrNotExist) {
 			err = errors.New("no such file or folder, and not a URL that starts with https:// or http://")
 		}
 		return w.yield(source{path: input, err: err})
 	}
 	abs, err := filepath.Abs(input)
-	if err != nil || !info.IsDir() {
-		return w.once(abs, source{path: input, under: filepath.Base(input), err: err})
+	named := source{path: input, under: filepath.Base(input), input: filepath.Dir(input), err: err}
+	switch {
+	case w.excluded.matches(abs, "", info.IsDir()):
+		return true
+	case err != nil || !info.IsDir():
+		return w.once(abs, named)
 	}
 	w.symlinks = nil
-	return w.folder(source{path: input}, abs, inheritedRules(abs)) &&
+	return w.folder(source{path: input, input: input}, abs, inheritedRules(abs)) &&
 		!slices.ContainsFunc(w.symlinks, func(src source) bool { return !w.symlink(src, abs) })
+}
+
+// matches reads the files that a glob names, of those that a walk of its folder finds.
+func (w *walker) matches(glob string) bool {
+	folder, pattern := doublestar.SplitPattern(filepath.ToSlash(glob))
+	if !doublestar.ValidatePattern(pattern) {
+		return w.yield(source{path: glob, err: errors.New("no such file or folder, and not a valid glob")})
+	}
+	w.glob, w.matched = pattern, false
+	defer func() { w.glob = "" }()
+	if info, err := os.Stat(folder); err == nil && info.IsDir() && !w.input(filepath.FromSlash(folder)) {
+		return false
+	}
+	return w.matched || w.yield(source{path: glob, err: errors.New("no file matches")})
+}
+
+// isWanted reports whether the glob, if there is one, matches a file or a folder above it.
+func (w *walker) isWanted(under string) bool {
+	if w.glob == "" {
+		return true
+	}
+	for ; under != "."; under = path.Dir(under) {
+		if doublestar.MatchUnvalidated(w.glob, under) {
+			w.matched = true
+			return true
+		}
+	}
+	return false
 }
 
 // symlink reads the file that a symbolic link leads to, if that is in the input
@@ -132,21 +171,24 @@ func (w *walker) folder(dir source, abs string, rules []gitignore.Pattern) bool 
 	if has(".git") {
 		rules = nil // those of an outer repository end here
 	}
-	if has(".gitignore") {
-		rules = slices.Concat(rules, readRules(abs))
+	if has(gitIgnore) || has(ownIgnore) {
+		rules = slices.Concat(rules, readRules(abs, gitIgnore, ownIgnore))
 	}
 	ignored := gitignore.NewMatcher(rules)
+	isSphinxOutput := has("searchindex.js") && has("_static")
 	for _, entry := range entries {
 		name := entry.Name()
-		child := source{path: filepath.Join(dir.path, name), under: path.Join(dir.under, name), found: true}
+		child := source{path: filepath.Join(dir.path, name), under: path.Join(dir.under, name), input: dir.input, found: true}
 		if child.path == StdinName {
 			child.path = "./" + StdinName
 		}
 		childAbs, more := filepath.Join(abs, name), true
 		switch {
-		case name == ".git" || name == ".gitignore" || name == "node_modules" || ignored.Match(segments(childAbs), entry.IsDir()):
+		case isMachinery(name), isSphinxOutput && name == "_sources":
+		case len(rules) > 0 && ignored.Match(segments(childAbs), entry.IsDir()), w.excluded.matches(childAbs, child.under, entry.IsDir()):
 		case entry.IsDir():
 			more = w.folder(child, childAbs, rules)
+		case !w.isWanted(child.under):
 		case entry.Type()&fs.ModeSymlink != 0:
 			w.symlinks = append(w.symlinks, child)
 		case entry.Type().IsRegular():
@@ -157,37 +199,6 @@ func (w *walker) folder(dir source, abs string, rules []gitignore.Pattern) bool 
 		}
 	}
 	return true
-}
-
-// inheritedRules returns the rules from above dir, up to its repository's root.
-// If they ignore dir itself, which was asked for by name, none applies.
-func inheritedRules(dir string) []gitignore.Pattern {
-	var rules []gitignore.Pattern
-	for above := range ancestors(filepath.Dir(dir)) {
-		rules = slices.Concat(readRules(above), rules)
-		if _, err := os.Lstat(filepath.Join(above, ".git")); err == nil {
-			if gitignore.NewMatcher(rules).Match(segments(dir), true) {
-				return nil
-			}
-			return rules
-		}
-	}
-	return nil
-}
-
-func readRules(dir string) []gitignore.Pattern {
-	name := filepath.Join(dir, ".gitignore")
-	if info, err := os.Lstat(name); err != nil || !info.Mode().IsRegular() {
-		return nil
-	}
-	data, _ := os.ReadFile(name) // git, too, goes on without one that it cannot read
-	var rules []gitignore.Pattern
-	for line := range strings.Lines(strings.TrimPrefix(string(data), "\ufeff")) {
-		if line = strings.TrimRight(line, "\r\n"); strings.TrimSpace(line) != "" && line[0] != '#' {
-			rules = append(rules, gitignore.ParsePattern(line, segments(dir)))
-		}
-	}
-	return rules
 }
 
 func segments(abs string) []string {

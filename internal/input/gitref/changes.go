@@ -4,21 +4,26 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"github.com/holdfast/holdfast/internal/input/extract"
 )
 
 // Changes tells the links that a work tree adds from those that it had.
-// It is not safe for concurrent use.
+// It is safe for concurrent use.
 type Changes struct {
 	// Paths are absolute, with symbolic links resolved.
 	unchanged map[string]bool
-	before    map[string]linkSet // of the files that changed
-	removed   linkSet            // from some file, and so perhaps moved to another
-	resolved  map[string]string
+	added     map[string]bool
+	before    map[string]linkSet                // of the files that changed
+	removed   map[string][]string               // the files that lost each link, which has perhaps moved to another
+	contents  map[string]string                 // of the files that changed, as they were
+	listings  map[string]map[string]fs.FileMode // those files, by folder
+	resolved  sync.Map
 }
 
 // A linkSet holds links as they are written.
@@ -36,7 +41,15 @@ func Since(ctx context.Context, dir, ref string) (*Changes, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Changes{unchanged: map[string]bool{}, before: map[string]linkSet{}, removed: linkSet{}, resolved: map[string]string{}}
+	c := &Changes{unchanged: map[string]bool{}, added: map[string]bool{}, before: map[string]linkSet{}, removed: map[string][]string{},
+		contents: map[string]string{}, listings: map[string]map[string]fs.FileMode{}}
+	untracked, err := git(ctx, root, "ls-files", "-z", "--others", "--exclude-standard")
+	if err != nil {
+		return nil, err
+	}
+	for name := range strings.SplitSeq(untracked, "\x00") {
+		c.added[filepath.Join(root, name)] = name != ""
+	}
 	tracked, err := git(ctx, root, "ls-files", "-z", "--recurse-submodules")
 	if err != nil {
 		return nil, err
@@ -52,12 +65,14 @@ func Since(ctx context.Context, dir, ref string) (*Changes, error) {
 	for fields := strings.Split(diff, "\x00"); len(fields) >= 2; fields = fields[2:] {
 		change, path := strings.Fields(fields[0]), filepath.Join(root, fields[1])
 		delete(c.unchanged, path)
+		c.added[path] = change[len(change)-1] == "A"
 		if wasFile := strings.HasPrefix(change[0], ":100"); wasFile {
 			old, err := git(ctx, root, "cat-file", "blob", change[2])
 			if err != nil {
 				return nil, err
 			}
 			c.compare(path, old)
+			c.remember(root, path, old)
 		}
 	}
 	return c, nil
@@ -92,7 +107,7 @@ func (c *Changes) compare(path, old string) {
 	}
 	for url := range c.before[path] {
 		if !now[url] {
-			c.removed[url] = true
+			c.removed[url] = append(c.removed[url], path)
 		}
 	}
 }
@@ -110,20 +125,27 @@ func linksIn(path string, content io.Reader) linkSet {
 // Adds reports whether l is new: its file did not have it, and it did not come
 // from another file. An argument is always new.
 func (c *Changes) Adds(l extract.Link) bool {
-	path, ok := c.resolved[l.File]
-	if !ok {
-		path = realPath(l.File)
-		c.resolved[l.File] = path
-	}
-	return l.File == "" || !c.unchanged[path] && !c.before[path][l.Written] && !c.removed[l.Written]
+	return l.File == "" || len(c.Places(l.File, l.Written)) == 0
 }
 
+func (c *Changes) real(file string) string {
+	path, ok := c.resolved.Load(file)
+	if !ok {
+		path, _ = c.resolved.LoadOrStore(file, realPath(file))
+	}
+	return path.(string)
+}
+
+// realPath resolves the symbolic links in as much of a path as exists.
 func realPath(path string) string {
 	if abs, err := filepath.Abs(path); err == nil {
 		path = abs
 	}
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {
 		return resolved
+	}
+	if folder := filepath.Dir(path); folder != path {
+		return filepath.Join(realPath(folder), filepath.Base(path))
 	}
 	return path
 }

@@ -43,6 +43,7 @@ type Ref struct {
 	Line        int  // 0 in formats without lines
 	Ignored     bool // by a comment
 	Sitemap     bool // an entry of a sitemap index
+	Role        Role
 	syntax      syntax
 	delimiter   byte // would end the link if it were part of it
 }
@@ -52,7 +53,7 @@ type Doc struct {
 	Kind        Kind
 	Refs        []Ref // in the order of the text
 	Base        string
-	Anchors     []string // of Markdown; see [Anchors]
+	Outline     // of HTML and Markdown, but for Partial; see [ReadOutline]
 	FrontMatter bool
 	Template    bool      // HTML that a generator has yet to fill in
 	Date        time.Time // from the front matter
@@ -62,12 +63,28 @@ type Doc struct {
 type scan struct {
 	Doc
 	text    string
-	syntax  syntax // of everything that is being read, such as a JSON string's content
-	depth   int    // of the blocks that hold text
-	samples []span // code, where an ignore comment is only being shown
+	syntax  syntax         // of everything that is being read, such as a JSON string's content
+	formula int            // where the last formula ends
+	slugs   map[string]int // how many headings have each
+	depth   int            // of the blocks that hold text
+	samples []span         // code, where an ignore comment is only being shown
 }
 
 type span struct{ start, end int }
+
+func (s *scan) at(part span) string { return s.text[part.start:part.end] }
+
+// inSamples returns a test for offsets in code, which must be given in rising order.
+func (s *scan) inSamples() func(offset int) bool {
+	slices.SortFunc(s.samples, func(a, b span) int { return cmp.Compare(a.start, b.start) })
+	samples := s.samples
+	return func(offset int) bool {
+		for len(samples) > 0 && samples[0].end <= offset {
+			samples = samples[1:]
+		}
+		return len(samples) > 0 && samples[0].start <= offset
+	}
+}
 
 // Read finds the links in data. contentType is "" for a file.
 func Read(kind Kind, contentType string, data []byte) (*Doc, error) {
@@ -108,6 +125,7 @@ func read(kind Kind, contentType string, data []byte) (_ *scan, err error) {
 		ref.Line, counted = line, ref.Offset
 	}
 	s.applyIgnoreComments()
+	s.applyProoferMarks()
 	return s, nil
 }
 
@@ -139,6 +157,9 @@ func decode(kind Kind, contentType string, data []byte) []byte {
 	}
 	return data
 }
+
+// ToText returns a small file's content as UTF-8, with LF for a lone CR.
+func ToText(data []byte) string { return lineEnds.Replace(string(decode(Text, "", data))) }
 
 // lineEnds turns a lone CR into LF, which moves nothing.
 var lineEnds = strings.NewReplacer("\r\n", "\r\n", "\r", "\n")

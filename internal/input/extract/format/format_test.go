@@ -27,6 +27,15 @@ var samples = []struct{ name, text, want string }{
 	{"bare.md", "_@/a_ ~~@/b~~ @/c\\_d @/e[^1]\n\n|x|y|\n|-|-|\n|@/f|[g](@/g)|\n\n> quoted [h](\n> @/h)", "1:@/a 1:@/b 1:@/c_d 1:@/e 5:@/f 5:@/g 8:@/h"},
 	{"html.md", "<a href=\"@/a?b&amp;c\">@/text</a> <img\nsrc='@/i'>\n\n<details>\n[b](@/b)\n</details>\n\n!!! note\n\n    [c](@/c)", "1:@/a?b&c 2:@/i 5:@/b 10:@/c"},
 	{"liquid.md", `[a]({{ site.url }}/a) [b]({% post_url b %}) [c]({{< ref "c.md" >}})`, `1:{{ site.url }}/a 1:{% post_url b %} 1:{{< ref "c.md" >}}`},
+	{"tags.md", `<a href="{{< ref "a.md" >}}#b">A</a> {% link c.md %} ´{% link no.md %}´`, `1:{{< ref "a.md" >}}#b 1:{% link c.md %}`},
+	{"maths.md", "$$\n[f](x)\n- [g](u.v)\n$$\n[a](a) $[f](y)$ \\([f](z)\\) [h](\\mathbf{M}) $5 or [b](b) $6 \\[[1](refs.md)\\]\n\\begin{align}[f](w)\\end{align}", "5:a 5:b 5:refs.md"},
+	{"myst.md", "´´´´{note} See @/a\n[b](@/b)\n´´´{python}\n@/no\n´´´\n´´´´\n{doc}´C <c>´\n´´´{image} d.png\n´´´\n´´´{toctree}\n:glob:\ne\nf/*\n´´´\n´´´{eval-rst}\n´G <@/g>´_\n´´´", "1:@/a 2:@/b 7:c 8:d.png 12:e 16:@/g"},
+	{"wiki.md", "[[A page|text]] ![[b.png]] [[1]](@/c) x[[2]] [[ -f d ]] ´[[no]]´", "1:A page|text 1:b.png 1:@/c"},
+	{"proofer.html", "<div data-proofer-ignore><div><a href=@/a></a></div><a href=@/b></a></div><img data-proofer-ignore src=@/c><a href=@/d>\n<li data-proofer-ignore><a href=@/e></a><li><a href=@/f>", "1:@/a! 1:@/b! 1:@/c! 1:@/d 2:@/e! 2:@/f"},
+	{"proofer.md", "´<p data-proofer-ignore>´ [a](@/a){:data-proofer-ignore=''} [b](@/b)", "1:@/a! 1:@/b"},
+	{"targets.rst", ".. _a: @/one/\n   two\n.. _´b: c´:\n   @/b\\_\n__ @/c\\*d\n.. _label:\n\n.. _alias: a_\n.. _e: e.html", "1:@/one/two 4:@/b_ 5:@/c*d 9:e.html"},
+	{"sphinx.rst", ":doc:´a´ :download:´B\n</b.zip>´ :ref:´no´\n\n.. |c| image:: c.png\n   :target: @/d\n.. include:: <isonum.txt>\n.. literalinclude:: e.py\n.. toctree::\n   :caption: No\n\n   f\n   G <@/g>\n\nText", "1:a 2:/b.zip 4:c.png 5:@/d 7:e.py 11:f 12:@/g"},
+	{"macros.adoc", "link:++@/a[1]__b++[A] link:pass:[@/c_d][C]\nimage::e.png[] xref:f.adoc#g[F] xref:id[] <<h.adoc#,H>>\n:imagesdir: img\ninclude::i.adoc[]\nimage:j k.png[]", "1:@/a[1]__b 1:@/c_d 2:e.png 2:f.adoc#g 2:h.adoc# 4:i.adoc 5:img/j k.png"},
 	{"front.md", "---\nsource: \"@/a\"\n# @/no\n---\n@/b", "2:@/a 5:@/b"},
 	{"toml.md", "+++\nsource = '@/a'\n+++\n", "2:@/a"},
 	{"POST.MDX", "import X from './x'\n\n<X to=\"@/a\">\n\n    [b](@/b)\n\n</X>\n\n{/* @/no\n\n@/no */}", "3:@/a 5:@/b"},
@@ -111,9 +120,11 @@ func TestGuess(t *testing.T) {
 }
 
 func TestHeadings(t *testing.T) {
-	text := "# Hello, *World*!\n## Hello World\nA [link](x) & `<b>_c_`\n---\n# _Über_ snake_case_name {#own}\n<a name=raw></a>"
-	got, _ := Anchors(Markdown, []byte(text))
-	if want := "hello-world hello-world-1 a-link--b_c_ own über-snake_case_name-own raw"; strings.Join(got, " ") != want {
+	text := "# Hello, *World*!\n## Hello World\nA [link](x) & `<b>_c_`\n---\n# _Über_ snake_case_name {#own}\n<a name=raw></a>\n\n" +
+		"<h2 align=center>\n  Quick <b>start</b>\n</h2>\n\n{#before}\n(myst)=\n# Classy {.wide}\n\n* item{ .c #inline }\n{: id=\"below\"}\n\n`{#shown}`\n\n```{figure} a.png\n:name: fig\n```"
+	outline, _ := ReadOutline(Markdown, []byte(text))
+	got := outline.Anchors
+	if want := "hello-world hello-world-1 a-link--b_c_ über-snake_case_name-own own raw quick-start myst before classy classy-wide inline below fig"; strings.Join(got, " ") != want {
 		t.Errorf("got %q, want %s", got, want)
 	}
 }

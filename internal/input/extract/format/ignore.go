@@ -1,9 +1,7 @@
 package format
 
 import (
-	"cmp"
 	"regexp"
-	"slices"
 	"strings"
 )
 
@@ -16,8 +14,7 @@ func (s *scan) applyIgnoreComments() {
 	if !strings.Contains(s.text, ignoreMark) {
 		return
 	}
-	slices.SortFunc(s.samples, func(a, b span) int { return cmp.Compare(a.start, b.start) })
-	refs, samples := s.Refs, s.samples
+	refs, isShown := s.Refs, s.inSamples()
 	var off, next, file bool
 	for at, line := range s.lines(0, len(s.text)) {
 		if isBlank(line) {
@@ -27,10 +24,7 @@ func (s *scan) applyIgnoreComments() {
 		next = false
 		if strings.Contains(line, ignoreMark) {
 			for _, m := range ignoreComment.FindAllStringSubmatchIndex(line, -1) {
-				for len(samples) > 0 && samples[0].end <= at+m[2] {
-					samples = samples[1:]
-				}
-				if len(samples) > 0 && samples[0].start <= at+m[2] {
+				if isShown(at + m[2]) {
 					continue
 				}
 				switch line[m[2]:m[3]] {

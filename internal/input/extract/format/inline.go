@@ -32,8 +32,11 @@ func (s *scan) inline(start, end int) int {
 	for at < end {
 		next := at + 1
 		switch rest := s.text[at:end]; rest[0] {
-		case '\\':
-			if len(rest) > 1 && util.IsPunct(rest[1]) {
+		case '\\', '$':
+			if at >= s.formula {
+				s.formula = p.formulaEnd(at)
+			}
+			if rest[0] == '\\' && len(rest) > 1 && util.IsPunct(rest[1]) {
 				next++
 			}
 		case '`':
@@ -41,14 +44,11 @@ func (s *scan) inline(start, end int) int {
 		case '<':
 			next = p.angle(at)
 		case '{':
-			if strings.HasPrefix(rest, "{/*") {
-				next = s.mdxComment(at)
-			}
-			p.braces++
+			next = p.brace(at)
 		case '}':
 			p.braces = max(p.braces-1, 0)
 		case '[':
-			p.labels = append(p.labels, label{at, len(s.Refs)})
+			next = p.bracket(at)
 		case ']':
 			next = p.closeLabel(at)
 		case 'h', 'H':
@@ -151,6 +151,10 @@ func (p *inline) angle(start int) int {
 		end = p.elementEnd(m[1], end)
 	case "a":
 		p.linkText = end
+	case "h1", "h2", "h3", "h4", "h5", "h6":
+		if closed := p.elementEnd(m[1], end); closed > end {
+			p.heading(strings.Join(strings.Fields(p.text[end:closed-len("</h1>")]), " "))
+		}
 	}
 	if !strings.ContainsAny(p.text[start:end], "=(") {
 		return end
@@ -221,7 +225,7 @@ func (p *inline) closeLabel(at int) int {
 		ending = definitionEnd
 	}
 	tail := ending.FindStringIndex(p.text[end:p.end])
-	if tail == nil {
+	if tail == nil || p.isFormula(at, p.at(url)) {
 		return at
 	}
 	// A URL in a link's text is not a link.
@@ -266,7 +270,8 @@ func (p *inline) destination(start int) (url span, end int) {
 		case c == '\\' && n+1 < len(rest) && util.IsPunct(rest[n+1]):
 			n++
 		case c == '{' || c == '}':
-			templated = c == '{' && hasAnyPrefix(rest[n-min(n, 1):], "{{", "{%", "${") || c == '}' && strings.HasPrefix(rest[n:], "}}")
+			opens := strings.HasPrefix(rest[n:], "{%") || hasAnyPrefix(rest[n-min(n, 1):], "{{", "${")
+			templated = c == '{' && opens || c == '}' && strings.HasPrefix(rest[n:], "}}")
 		case c == '(':
 			depth++
 		case c == ')':

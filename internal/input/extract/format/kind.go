@@ -53,6 +53,9 @@ var readers = [...]struct {
 	Office:           {limit: MaxSize, binary: (*scan).office},
 }
 
+// IsMarkdown reports whether k is a dialect of Markdown.
+func (k Kind) IsMarkdown() bool { return k == Markdown || k == IndentedMarkdown }
+
 // IsProse reports whether k is a format in which people write for readers.
 func (k Kind) IsProse() bool {
 	switch k {

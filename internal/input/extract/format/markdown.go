@@ -4,11 +4,9 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"time"
-	"unicode"
 
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/parser"
@@ -67,9 +65,13 @@ func (s *scan) markdown() {
 func (s *scan) markdownBlocks(body int) {
 	source := []byte(s.text[body:])
 	root := blocks().Parse(text.NewReader(source), parser.WithContext(&meter{Context: parser.NewContext()}))
-	slugs := map[string]int{}
 	resume := 0 // an MDX comment or a <pre> can outlast the block in which it starts
 	ast.Walk(root, func(node ast.Node, entering bool) (ast.WalkStatus, error) {
+		if fence, ok := node.(*ast.FencedCodeBlock); ok && entering && fence.Info != nil && body+fence.Info.Segment.Start >= resume {
+			if s.directive(fence, body) {
+				return ast.WalkContinue, nil
+			}
+		}
 		if !entering || node.Type() != ast.TypeBlock || node.Lines().Len() == 0 {
 			return ast.WalkContinue, nil
 		}
@@ -81,12 +83,12 @@ func (s *scan) markdownBlocks(body int) {
 				end = body + node.ClosureLine.Stop
 			}
 		case *ast.Heading:
-			s.heading(s.text[start:end], slugs)
+			s.heading(s.text[start:end])
 		}
 		switch indented := node.Kind() == ast.KindCodeBlock; {
 		case end <= resume:
 		case indented && start >= resume && s.isIndentedText(node, source):
-			s.nested(lines, body)
+			s.nested(lines, body, (*scan).markdownBody)
 		case indented || node.Kind() == ast.KindFencedCodeBlock:
 			s.samples = append(s.samples, span{start, end})
 		case s.Kind == IndentedMarkdown && start >= resume && hasAnyPrefix(s.text[start:end], "import ", "export "):
@@ -95,6 +97,7 @@ func (s *scan) markdownBlocks(body int) {
 			s.prose(start, resume)
 			s.markCode(first)
 		default:
+			s.targets(s.text[start:end])
 			resume = s.inline(max(start, resume), end)
 		}
 		return ast.WalkContinue, nil
@@ -104,8 +107,13 @@ func (s *scan) markdownBlocks(body int) {
 // maxNested bounds how often one text is read again as the body of a block.
 const maxNested = 8
 
-// nested reads the lines of a block, less their indent, as Markdown of its own.
-func (s *scan) nested(lines *text.Segments, body int) {
+func (s *scan) markdownBody() { s.markdownBlocks(0) }
+
+// nested reads the lines of a block, less their indent, as a text of its own.
+func (s *scan) nested(lines *text.Segments, body int, read func(*scan)) {
+	if lines.Len() == 0 {
+		return
+	}
 	if s.depth >= maxNested {
 		s.inline(body+lines.At(0).Start, body+lines.At(lines.Len()-1).Stop)
 		return
@@ -116,7 +124,41 @@ func (s *scan) nested(lines *text.Segments, body int) {
 			u.append(s.text[at:at+1], at, at+1)
 		}
 	}
-	s.within(&u, verbatim, func(s *scan) { s.markdownBlocks(0) })
+	s.within(&u, verbatim, read)
+}
+
+var (
+	mystDirective = regexp.MustCompile(`^\{([\w:-]+)\}`)
+	// mystProse matches the directives that hold text. Quarto names a language in the same way.
+	mystProse = regexp.MustCompile(`^(admonition|attention|caution|danger|error|hint|important|note|seealso|tip|warning|todo|` +
+		`version\w+|deprecated|topic|sidebar|margin|epigraph|pull-quote|card|dropdown|toggle|tab|tab-set|tab-item|grid[\w-]*|` +
+		`container|div|only|glossary|figure|figure-md|image|table|list-table|exercise|solution|prf:\w+)$`)
+)
+
+// directive reads a fence that is one of MyST's directives, and reports whether its content is no code.
+func (s *scan) directive(fence *ast.FencedCodeBlock, body int) bool {
+	start, end := body+fence.Info.Segment.Start, body+fence.Info.Segment.Stop
+	m := mystDirective.FindStringSubmatch(s.text[start:end])
+	if m == nil {
+		return false
+	}
+	isFile := s.argument(m[1], start+len(m[0]), end)
+	switch lines := fence.Lines(); {
+	case m[1] == "eval-rst":
+		s.nested(lines, body, (*scan).rst)
+	case m[1] == "toctree":
+		for _, line := range lines.Sliced(0, lines.Len()) {
+			s.tocEntry(body+line.Start, s.text[body+line.Start:body+line.Stop])
+		}
+	case mystProse.MatchString(m[1]):
+		if !isFile {
+			s.inline(start+len(m[0]), end)
+		}
+		s.nested(lines, body, (*scan).markdownBody)
+	default:
+		return false
+	}
+	return true
 }
 
 // statementEnd returns the end of the MDX import or export in the block at
@@ -148,38 +190,32 @@ func (s *scan) isIndentedText(code ast.Node, source []byte) bool {
 }
 
 var (
-	headingID     = regexp.MustCompile(`\{:? *#([^\s}]+)[^}]*\}\s*$`)
-	headingMarkup = regexp.MustCompile("(`[^`]*`)" + `|\]\([^)]*\)|\]\[[^\]]*\]|</?[a-zA-Z][^>]*>|\b_+([^_\s][^_]*)_+\b`)
-)
-
-// heading records the anchors that GitHub and site generators give a heading.
-func (s *scan) heading(title string, seen map[string]int) {
-	title = title[:min(len(title), 1024)]
-	if id := headingID.FindStringSubmatch(title); id != nil {
-		s.Anchors = append(s.Anchors, id[1])
-	}
-	slug := strings.Map(func(r rune) rune {
-		switch {
-		case r == ' ':
-			return '-'
-		case r == '-' || unicode.In(r, unicode.L, unicode.M, unicode.N, unicode.Pc):
-			return unicode.ToLower(r)
-		}
-		return -1
-	}, unescapeEntities(headingMarkup.ReplaceAllString(strings.TrimSpace(title), "$1$2")))
-	if seen[slug]++; seen[slug] > 1 {
-		slug += "-" + strconv.Itoa(seen[slug]-1)
-	}
-	s.Anchors = append(s.Anchors, slug)
-}
-
-var (
 	frontMatterField = regexp.MustCompile(`^\s*(#|\[|["']?[\pL\d_][^:=]*[:=])`)
 	frontMatterDate  = regexp.MustCompile(`(?mi)^(?:date|pubdate|publishdate|published)\s*[:=]\s*["']?(\d{4})[-/](\d\d?)[-/](\d\d?)`)
 )
 
+const maxFrontMatter = 64 << 10
+
+// FrontMatter returns the YAML or TOML at the head of a file, and whether it is TOML.
+func FrontMatter(data []byte) (header string, isTOML bool) {
+	s := scan{text: ToText(data[:min(len(data), maxFrontMatter)])}
+	inside, _ := s.header()
+	return s.at(inside), strings.HasPrefix(s.text, "+++")
+}
+
 // frontMatter reads a YAML or TOML header, and returns where the rest starts.
 func (s *scan) frontMatter() int {
+	inside, end := s.header()
+	s.FrontMatter = end > 0
+	s.yaml(0, inside.end)
+	if date := frontMatterDate.FindStringSubmatch(s.at(inside)); date != nil {
+		s.Date, _ = time.Parse("2006 1 2", strings.Join(date[1:], " ")) // an impossible date is none
+	}
+	return end
+}
+
+// header returns what lies between the fences of the front matter, and where the second ends.
+func (s *scan) header() (inside span, end int) {
 	var fence string
 	for at, line := range s.lines(0, len(s.text)) {
 		trimmed := strings.TrimRight(line, " \t")
@@ -187,18 +223,13 @@ func (s *scan) frontMatter() int {
 		case at == 0 && (trimmed == "---" || trimmed == "+++"):
 			fence = trimmed
 		case at == 0:
-			return 0
+			return span{}, 0
 		case trimmed == fence || fence == "---" && trimmed == "...":
 			if header := s.text[len(fence):at]; strings.TrimSpace(header) != "" && !frontMatterField.MatchString(header) {
-				return 0 // prose between two rules
+				return span{}, 0 // prose between two rules
 			}
-			s.FrontMatter = true
-			s.yaml(0, at)
-			if date := frontMatterDate.FindStringSubmatch(s.text[:at]); date != nil {
-				s.Date, _ = time.Parse("2006 1 2", strings.Join(date[1:], " ")) // an impossible date is none
-			}
-			return at + len(line)
+			return span{len(fence), at}, at + len(line)
 		}
 	}
-	return 0
+	return span{}, 0
 }

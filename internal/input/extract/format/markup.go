@@ -18,6 +18,9 @@ func (s *scan) document(kind document.Kind, start, end int, more document.Part) 
 	for _, refs := range [][]document.Ref{page.Links, page.Assets} {
 		for _, ref := range refs {
 			first := len(s.Refs)
+			if whole := s.wholeTag(start+ref.Offset, start+ref.End); whole > start+ref.End {
+				ref.URL, ref.End = s.text[start+ref.Offset:whole], whole-start
+			}
 			s.add(ref.URL, start+ref.Offset, start+ref.End, how)
 			if kind == document.HTML && followsCSS(s.text[:start+ref.Offset]) {
 				s.markCode(first)
@@ -31,25 +34,13 @@ func (s *scan) document(kind document.Kind, start, end int, more document.Part) 
 }
 
 func (s *scan) html() {
-	s.Base = s.document(document.HTML, s.frontMatter(), len(s.text), 0).Base
+	page := s.document(document.HTML, s.frontMatter(), len(s.text), document.Anchors)
+	s.Base, s.Anchors = page.Base, page.Anchors
+	s.Forwards = len(s.text) <= maxForwarder && metaRefresh.MatchString(s.text)
 	s.Template = s.FrontMatter || strings.Contains(s.text, "{") && containsAny(s.text, "{{", "{%")
 }
 
 func (s *scan) css() { s.document(document.CSS, 0, len(s.text), 0) }
-
-// Anchors returns the names that a fragment may have in an HTML or Markdown
-// file. For other files it returns false.
-func Anchors(kind Kind, data []byte) ([]string, bool) {
-	if kind == HTML && len(data) <= MaxMarkupSize {
-		return document.Scan(document.HTML, decode(kind, "", data), document.Anchors).Anchors, true
-	}
-	if kind == Markdown || kind == IndentedMarkdown {
-		if doc, err := Read(kind, "", data); err == nil {
-			return doc.Anchors, true
-		}
-	}
-	return nil, false
-}
 
 // xml reads feeds, OPML, sitemaps and SVG by their rules. In other XML, the
 // links are the URLs in its text and in the attributes that hold links.

@@ -174,7 +174,7 @@ func templateEnd(text string) int {
 
 // Templated reports whether a link has a part that a generator fills in.
 func Templated(url string) bool {
-	return strings.ContainsAny(url, "{<") && containsAny(url, "{{", "{%", "${", "<%", "<?")
+	return strings.ContainsAny(url, "{<") && containsAny(url, "{{", "{%", "${", "<%", "<?") || strings.HasPrefix(url, "%PUBLIC_URL%")
 }
 
 var entity = regexp.MustCompile(`&#?\w+;`)
