@@ -47,7 +47,7 @@ func standIns() map[string]http.Handler {
 	}
 	hosts["golang.org"] = webtest.Site{"/doc/": webtest.Redirect(http.StatusMovedPermanently, "https://go.dev/doc/")}
 	hosts["go.dev"] = webtest.Site{"/doc/": webtest.Article("A stand-in for Go's documentation")}
-	hosts["example.org"] = webtest.Site{"/": webtest.Article("A stand-in for the example domain")}
+	hosts["www.iana.org"] = webtest.Site{"/help/example-domains": webtest.Article("A stand-in for the page on example domains")}
 	hosts["www.w3.org"] = webtest.Site{"/Provider/Style/URI": webtest.Status(http.StatusTooManyRequests)}
 	return hosts
 }
