@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"time"
@@ -10,6 +11,7 @@ import (
 	"github.com/holdfast/holdfast/crawl"
 	"github.com/holdfast/holdfast/internal/storage"
 	"github.com/holdfast/holdfast/internal/ui/saved"
+	"github.com/holdfast/holdfast/link"
 )
 
 type catOptions struct {
@@ -51,6 +53,9 @@ func runCat(a *app, o *catOptions, pages saved.Pages, cited string) error {
 		find = pages.FindPage
 	}
 	found, err := find(cited, o.at)
+	if errors.Is(err, storage.ErrNoCapture) {
+		return catComment(a, o, pages, cited, err)
+	}
 	if err != nil {
 		return err
 	}
@@ -95,4 +100,23 @@ func runCat(a *app, o *catOptions, pages saved.Pages, cited string) error {
 		return err
 	}
 	return nil
+}
+
+// catComment prints a Hacker News comment from the copy of its thread. For any other link it returns absence.
+func catComment(a *app, o *catOptions, pages saved.Pages, cited string, absence error) error {
+	ref, _ := link.Parse(cited)
+	found, err := pages.FindComment(ref.URL, o.at)
+	if errors.Is(err, storage.ErrNoCapture) {
+		return absence
+	} else if err != nil {
+		return err
+	}
+	switch o.form {
+	case saved.Text:
+		return printText(a.stdout, found.Thread.PlainText())
+	case saved.Markdown:
+		return printText(a.stdout, found.Thread.Markdown())
+	}
+	_, err = a.stdout.Write(found.Thread.Document())
+	return err
 }

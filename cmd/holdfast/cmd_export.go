@@ -36,7 +36,7 @@ A file gets a manifest beside it. Export works while another run is writing.`,
 	}
 	flags, filter := cmd.Flags(), &job.Filter
 	flags.StringVar(&job.To, "to", "", "the `file` or folder to write")
-	addChoice(cmd, &job.Table, "table", "the table to write", string(export.Links), string(export.Pages), string(export.HN))
+	addChoice(cmd, &job.Table, "table", "the table to write", string(export.Links), string(export.Pages), string(export.HN), string(export.Ranks))
 	flags.Var(startFlag(&filter.Since), "since", "take what is from this time on, in UTC")
 	flags.Var(startFlag(&filter.Until), "until", "take what is from before this time")
 	flags.Var(hostFlag(func(host string) { filter.Hosts = append(filter.Hosts, host) }), "host", "take this host and those below it; may be repeated")

@@ -90,6 +90,15 @@ func (f *engineFlags) options(a *app) (opts crawl.Options, err error) {
 
 // run calls use with an engine on the store, and a context that has the deadline.
 func (f *engineFlags) run(ctx context.Context, a *app, use func(context.Context, *crawl.Engine, *storage.Store) error) error {
+	return f.open(ctx, a, func(ctx context.Context, newEngine func() *crawl.Engine, store *storage.Store) error {
+		engine := newEngine()
+		defer engine.Close()
+		return use(ctx, engine, store)
+	})
+}
+
+// open is run for a job that outlasts one engine.
+func (f *engineFlags) open(ctx context.Context, a *app, use func(context.Context, func() *crawl.Engine, *storage.Store) error) error {
 	opts, err := f.options(a)
 	if err != nil {
 		return err
@@ -100,10 +109,8 @@ func (f *engineFlags) run(ctx context.Context, a *app, use func(context.Context,
 		defer cancel()
 	}
 	return a.write(func(store *cache.Store) error {
-		engine := crawl.New(store, opts)
-		defer engine.Close()
 		defer a.console.clear()
-		return use(ctx, engine, storage.Of(store))
+		return use(ctx, func() *crawl.Engine { return crawl.New(store, opts) }, storage.Of(store))
 	})
 }
 

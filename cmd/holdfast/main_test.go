@@ -62,7 +62,7 @@ func process(web *webtest.Web, dir string, args ...string) *exec.Cmd {
 //	exits STATUS PROGRAM ARG...        runs a program, and wants that exit status
 //	site HOST FOLDER                   serves the folder's files as they are at each request
 //	answer HOST PATH STATUS [NAME VALUE]...  gives a path, or *, a bare answer with these headers
-//	hackernews STORY COMMENTS...       serves Hacker News and its APIs with these threads
+//	hackernews STORY COMMENTS...       serves Hacker News and its APIs with these threads, about blog.test/STORY
 //	requests HOST COUNT                wants so many requests, robots.txt aside, since the last count
 func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
@@ -149,7 +149,9 @@ func (w *scriptWeb) answer(ts *testscript.TestScript, args []string) {
 func (w *scriptWeb) hackerNews(ts *testscript.TestScript, args []string) {
 	var items []hackernews.Item
 	for pair := range slices.Chunk(args, 2) {
-		items = append(items, hntest.Thread(hackernews.ID(number(ts, pair[0])), number(ts, pair[1]))...)
+		thread := hntest.Thread(hackernews.ID(number(ts, pair[0])), number(ts, pair[1]))
+		thread[0].URL = "https://blog.test/" + pair[0]
+		items = append(items, thread...)
 	}
 	for host, handler := range hntest.New(items...).Handlers() {
 		w.Handle(host, handler)

@@ -10,10 +10,13 @@ import (
 	"github.com/holdfast/holdfast/sources"
 )
 
+// SearchHost is the service that is told of whatever is searched for.
+const SearchHost = "hn.algolia.com"
+
 const (
 	site        = "https://news.ycombinator.com"
 	firebaseAPI = "https://hacker-news.firebaseio.com/v0/"
-	algoliaAPI  = "https://hn.algolia.com/api/v1/"
+	algoliaAPI  = "https://" + SearchHost + "/api/v1/"
 
 	firebaseInFlight = 8
 	algoliaInFlight  = 4

@@ -10,7 +10,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/holdfast/holdfast/internal/memo"
 	"github.com/holdfast/holdfast/link"
@@ -91,6 +90,7 @@ func (s *Source) item(ctx context.Context, c *Client, id ID, keep bool) (sources
 	answer := firebaseSays(link.OK, "")
 	if keep {
 		t, complete := thread()
+		t.Context = c.context(ctx, t.Item)
 		answer.Document, answer.Partial = t.Document(), !complete
 	}
 	return answer, nil
@@ -151,11 +151,7 @@ func list(ctx context.Context, c *Client, path string, keep bool) (sources.Answe
 	if keep {
 		items, err := c.Items(ctx, ids[:min(len(ids), pageRows)])
 		answer.Partial = answer.Partial || err != nil
-		answer.Document = sources.Document(struct {
-			List  List    `json:"list"`
-			IDs   []ID    `json:"ids"`
-			Items []*Item `json:"items"`
-		}{page.list, ids, items}, "kids")
+		answer.Document = Ranking{page.list, ids, items}.Document()
 	}
 	return answer, nil
 }
@@ -168,7 +164,7 @@ type place struct {
 
 // HasAnchor implements [sources.Anchorer] for fragments that name a comment.
 func (s *Source) HasAnchor(ctx context.Context, f sources.Fetcher, key link.URL, fragment string) (bool, error) {
-	page, id := parseID(key.Query().Get("id")), parseID(strings.TrimPrefix(fragment, "up_"))
+	page, id := parseID(key.Query().Get("id")), AnchorOf(fragment)
 	if key.Path() != "/item" || id == 0 {
 		return false, fmt.Errorf("no API knows of #%s", fragment)
 	}

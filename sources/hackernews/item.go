@@ -64,27 +64,18 @@ type Item struct {
 // Live reports whether readers can see the item.
 func (it *Item) Live() bool { return !it.Dead && !it.Deleted }
 
+// CommentCount returns Descendants, or 0 for an item that has no count.
+func (it *Item) CommentCount() int {
+	if it.Descendants == nil {
+		return 0
+	}
+	return *it.Descendants
+}
+
 // A User is an account that has posted.
 type User struct {
 	ID      string `json:"id"`
 	Created int64  `json:"created,omitempty"`
 	Karma   int    `json:"karma"`
 	About   string `json:"about,omitempty"` // a stranger's HTML
-}
-
-// A List is one of the site's rankings.
-type List string
-
-const (
-	TopStories  List = "top"
-	NewStories  List = "new"
-	BestStories List = "best"
-	AskStories  List = "ask"
-	ShowStories List = "show"
-	JobStories  List = "job"
-)
-
-// Lists returns every list.
-func Lists() []List {
-	return []List{TopStories, NewStories, BestStories, AskStories, ShowStories, JobStories}
 }

@@ -3,7 +3,6 @@ package hackernews
 import (
 	"cmp"
 	"fmt"
-	"html"
 	"regexp"
 	"strings"
 	"time"
@@ -25,6 +24,7 @@ func (t *Thread) Markdown() string {
 
 func (t *Thread) render(indent string, heading func(string) string, format func(Block) string) string {
 	var out strings.Builder
+	authors := t.commenters()
 	t.Walk(func(item *Thread, depth int) {
 		margin := func(depth int) string { return strings.Repeat(indent, max(0, min(depth, maxIndent))) }
 		// The gap above an item is the parent's, which closes an elder sibling's quote.
@@ -38,13 +38,22 @@ func (t *Thread) render(indent string, heading func(string) string, format func(
 				out.WriteString(own + line + "\n")
 			}
 		}
-		if item.Title != "" {
-			write(heading(format(paragraph(html.UnescapeString(item.Title)))))
+		if item.Title != "" || item.Context != nil {
+			write(heading(format(paragraph(item.Heading()))))
+		}
+		if item.Context != nil {
+			write(format(Block{Spans: []Span{linkSpan(string(item.Context.Story.URL()))}}))
 		}
 		if item.URL != "" {
 			write(format(Block{Spans: []Span{linkSpan(item.URL)}}))
 		}
-		write(format(paragraph(item.Byline())))
+		byline := item.Byline()
+		if depth > maxIndent {
+			byline += ", in reply to " + cmp.Or(authors[item.Parent], removedAuthor)
+		} else if item.Context != nil && item.Context.ParentBy != "" {
+			byline += ", in reply to " + item.Context.ParentBy
+		}
+		write(format(paragraph(byline)))
 		if item.Live() {
 			for _, block := range Blocks(item.Text) {
 				write(format(block))

@@ -43,6 +43,8 @@ type Query struct {
 	// Since and Until bound the time of posting, to the second. Until is excluded.
 	Since, Until time.Time
 	Limit        int // for [Client.Search]; zero means [MaxHits]
+	// Best has [Client.Search] give the most relevant hits, with the most points, and not the newest.
+	Best bool
 }
 
 func (q Query) encode() (string, error) {
@@ -143,7 +145,11 @@ func (c *Client) Search(ctx context.Context, q Query) ([]Hit, error) {
 	if err != nil {
 		return nil, err
 	}
-	resp, err := c.algolia.fetch(ctx, c.fetcher, algoliaAPI+"search_by_date?"+params)
+	endpoint := "search_by_date?"
+	if q.Best {
+		endpoint = "search?"
+	}
+	resp, err := c.algolia.fetch(ctx, c.fetcher, algoliaAPI+endpoint+params)
 	if err != nil {
 		return nil, err
 	}
@@ -172,7 +178,7 @@ func (c *Client) Search(ctx context.Context, q Query) ([]Hit, error) {
 func (c *Client) SearchAll(ctx context.Context, q Query) iter.Seq2[[]Hit, error] {
 	return func(yield func([]Hit, error) bool) {
 		window := q
-		window.Limit = 0
+		window.Limit, window.Best = 0, false
 		var incomplete error
 		var previous map[ID]bool // windows overlap by a second
 		for {

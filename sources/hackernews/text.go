@@ -17,8 +17,9 @@ type Block struct {
 
 // A Span is a run of text, with no markup or control character left in it.
 type Span struct {
-	Text string
-	Link bool // Text is an http or https URL
+	Text   string
+	Link   bool // Text is an http or https URL
+	Italic bool
 }
 
 // Blocks turns the HTML of an item's Text into text.
@@ -32,6 +33,7 @@ func Blocks(markup string) []Block {
 		block = Block{Code: nextIsCode}
 	}
 	var href string // of the open link
+	italic := false
 	tokens := html.NewTokenizer(strings.NewReader(markup))
 	for tokens.Next() != html.ErrorToken {
 		token := tokens.Token()
@@ -39,7 +41,7 @@ func Blocks(markup string) []Block {
 		case token.Type == html.TextToken:
 			// The site labels a link with its own address, cut short.
 			if label := strings.TrimSuffix(token.Data, "..."); href == "" || !strings.Contains(href, label) {
-				block.Spans = append(block.Spans, Span{Text: printable(token.Data)})
+				block.Spans = append(block.Spans, Span{Text: printable(token.Data), Italic: italic})
 				if href != "" {
 					block.Spans = append(block.Spans, Span{Text: " "})
 				}
@@ -54,6 +56,8 @@ func Blocks(markup string) []Block {
 					href = attr.Val
 				}
 			}
+		case token.Data == "i":
+			italic = token.Type == html.StartTagToken
 		case token.Data == "pre":
 			flush(token.Type == html.StartTagToken)
 		case token.Data == "p", token.Data == "br":
@@ -73,9 +77,9 @@ func linkSpan(href string) Span {
 		return Span{Text: oneLine(href)}
 	}
 	if ref.Fragment != "" {
-		return Span{string(ref.URL) + "#" + ref.Fragment, true}
+		return Span{Text: string(ref.URL) + "#" + ref.Fragment, Link: true}
 	}
-	return Span{string(ref.URL), true}
+	return Span{Text: string(ref.URL), Link: true}
 }
 
 // text returns a listing's lines, or a paragraph as one line.

@@ -24,6 +24,7 @@ type Thread struct {
 	// Missing marks the stand-in for a comment that is known only as a parent.
 	// Its own parent is unknown, so it hangs under the story.
 	Missing  bool      `json:"missing,omitempty"`
+	Context  *Context  `json:"context,omitempty"` // of a comment that heads the thread
 	Options  []Item    `json:"options,omitempty"` // a poll's
 	Comments []*Thread `json:"comments,omitempty"`
 }
@@ -72,10 +73,13 @@ func (t *Thread) Items() []Item {
 	return items
 }
 
+// Readable reports whether the item has its author and text.
+func (t *Thread) Readable() bool { return t.Live() && !t.Missing }
+
 // Count returns the number of live comments under t.
 func (t *Thread) Count() (count int) {
 	t.Walk(func(reply *Thread, depth int) {
-		if depth > 0 && reply.Live() && !reply.Missing {
+		if depth > 0 && reply.Readable() {
 			count++
 		}
 	})
@@ -144,7 +148,7 @@ func (s commentSet) under(root Item) *Thread {
 			}
 		}
 		t.Comments = slices.DeleteFunc(t.Comments, func(reply *Thread) bool {
-			return (!reply.Live() || reply.Missing) && len(reply.Comments) == 0
+			return !reply.Readable() && len(reply.Comments) == 0
 		})
 	}
 	thread := newThread(root)

@@ -88,10 +88,10 @@ func TestThreadCosts(t *testing.T) {
 		{"no comments", moderated(0), 100, nil, 0, 1, false},
 		{"whole tree", moderated(40), 100, nil, 40, 2, false},
 		{"past 1,000 hits", moderated(2300, 1, 4), 100, nil, 2298, 7, false},
-		{"a comment's subtree", moderated(15, 4), 101, nil, 5, 8, false},
+		{"a comment's subtree", moderated(15, 4), 101, nil, 5, 9, false},
 		{"Firebase down", moderated(15, 4), 100, []string{firebase}, 14, 3, false},
 		{"Firebase and search down", moderated(15, 4), 100, []string{firebase, "search"}, 11, 3, true},
-		{"a subtree with Firebase down", moderated(15, 4), 101, []string{firebase}, 2, 3, true},
+		{"a subtree with Firebase down", moderated(15, 4), 101, []string{firebase}, 2, 5, true},
 		{"one comment out of reach", moderated(3), 100, []string{algolia, "/102."}, 2, 6, true},
 	} {
 		t.Run(test.name, func(t *testing.T) {

@@ -24,10 +24,10 @@ func (c *collector) collectWithArticles(ctx context.Context, engine *crawl.Engin
 			abort()
 		}
 	}, func(result link.Result) error {
-		if result.Reason == link.OutOfTime || result.Reason == link.Interrupted {
+		if wasCutOff(result) {
 			unasked, cause = unasked+1, stop{cmp.Or(ctx.Err(), context.DeadlineExceeded)}
 		} else {
-			c.summary.Articles.add(result.Verdict, result.Archive != nil && result.Archive.Change != link.Uncaptured)
+			c.summary.Articles.addResult(result)
 		}
 		return nil
 	})
@@ -35,6 +35,11 @@ func (c *collector) collectWithArticles(ctx context.Context, engine *crawl.Engin
 		c.cutShort(counted(unasked, "article", "articles"), cause)
 	}
 	return cmp.Or(err, itemsErr)
+}
+
+// wasCutOff reports whether the run ended before a link's turn.
+func wasCutOff(result link.Result) bool {
+	return result.Reason == link.OutOfTime || result.Reason == link.Interrupted
 }
 
 // queueArticle hands on a story's page, unless what the store has of it stands.

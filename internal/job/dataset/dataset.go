@@ -41,6 +41,8 @@ type Job struct {
 	Print func([]hackernews.Hit) error
 	// Progress, if set, counts the selected items. For a search its total is an estimate.
 	Progress func(link.Progress)
+	// Note, if set, gets a line on anything else that is worth knowing.
+	Note func(string)
 }
 
 // A Collection is how the last run of one selection went.
@@ -89,10 +91,9 @@ func (s stop) Error() string {
 // Run collects the selection. What cannot be had, also because ctx ends, is no
 // error but a gap in the summary. The engine should wait out budgets.
 func (j Job) Run(ctx context.Context, engine *crawl.Engine, store *storage.Store) (Summary, error) {
-	c := &collector{Job: j, store: store, began: time.Now().UTC().Truncate(time.Millisecond),
-		client: hackernews.NewClient(engine.Fetcher(hackernews.New().Info()))}
+	c := newCollector(j, store)
+	c.use(engine)
 	note := &c.summary.Collection
-	*note = Collection{Command: j.Selection.String(), Started: c.began, Refresh: j.Refresh}
 	key := shelfKey(note.Command)
 	last, found, err := Collections.Get(store.Reader, key)
 	if err != nil {
@@ -114,6 +115,34 @@ func (j Job) Run(ctx context.Context, engine *crawl.Engine, store *storage.Store
 	return c.summary, cmp.Or(err, store.Sync())
 }
 
+func newCollector(j Job, store *storage.Store) *collector {
+	c := &collector{Job: j, store: store, began: time.Now().UTC().Truncate(time.Millisecond)}
+	c.summary.Collection = Collection{Command: j.Selection.String(), Started: c.began, Refresh: j.Refresh}
+	return c
+}
+
+func (c *collector) use(engine *crawl.Engine) {
+	c.client = hackernews.NewClient(engine.Fetcher(hackernews.New().Info()))
+}
+
+// KeepThreads keeps the whole threads of some stories, as search gave them or by
+// their id alone. A copy stands if it has settled or is younger than maxAge.
+func KeepThreads(ctx context.Context, engine *crawl.Engine, store *storage.Store, stories []hackernews.Hit, maxAge time.Duration) (Summary, error) {
+	c := newCollector(Job{Selection: Selection{Comments: true}}, store)
+	c.use(engine)
+	c.summary.Started = c.began.Add(-maxAge)
+	entries := make([]*entry, len(stories))
+	for i, story := range stories {
+		entries[i] = &entry{Hit: story, known: story.Type != ""}
+	}
+	err := c.take(ctx, entries)
+	if _, stopped := errors.AsType[stop](err); stopped {
+		c.cutShort("some threads", err)
+		err = nil
+	}
+	return c.summary, err
+}
+
 // shelfKey bounds a key's length.
 func shelfKey(text string) string { return fmt.Sprintf("%.16x", sha256.Sum256([]byte(text))) }
 
@@ -132,15 +161,6 @@ func (c *collector) collect(ctx context.Context) error {
 	return err
 }
 
-func (c *collector) list(ctx context.Context) (left string, _ error) {
-	ids, err := c.client.List(ctx, c.List)
-	if err != nil {
-		return "the list", stop{err}
-	}
-	c.share = func(hackernews.Item) float64 { return float64(c.done) / float64(len(ids)) }
-	return "the rest of the list", c.take(ctx, entriesOf(ids))
-}
-
 func (c *collector) idRange(ctx context.Context) (left string, _ error) {
 	newest, err := c.client.MaxItem(ctx)
 	if err != nil {
@@ -153,11 +173,7 @@ func (c *collector) idRange(ctx context.Context) (left string, _ error) {
 	total := float64(rest.Last - rest.First + 1)
 	c.share = func(hackernews.Item) float64 { return float64(c.done) / total }
 	for ; rest.First <= rest.Last; rest.First += batchItems {
-		ids := make([]hackernews.ID, min(batchItems, rest.Last-rest.First+1))
-		for i := range ids {
-			ids[i] = rest.First + hackernews.ID(i)
-		}
-		if err := c.take(ctx, entriesOf(ids)); err != nil {
+		if err := c.take(ctx, entriesOf(rest.firstBatch())); err != nil {
 			return "items among " + rest.String(), err
 		}
 	}

@@ -1,6 +1,7 @@
 package dataset_test
 
 import (
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -293,5 +294,56 @@ func TestProgress(t *testing.T) {
 		if len(shown) != 1 || shown[0].Done != 1 || shown[0].Total != 2 {
 			t.Errorf("progress: %+v", shown)
 		}
+	})
+}
+
+func TestAbout(t *testing.T) {
+	simulate(t, func(l *lab) {
+		for _, url := range []string{
+			"https://blog.test/café_(bar)", "http://www.blog.test/caf%C3%A9_%28bar%29/?utm_source=hn", "https://blog.test/café_(bar)/errata",
+			"https://blog.test/", "https://other.test/blog.test/café_(bar)",
+		} {
+			l.item(l.post(20*day, 0)).URL = url
+		}
+		for text, want := range map[string][]hackernews.ID{
+			" Blog.test/café_(bar)#notes": {1, 2}, "https://www.blog.test/": {1, 2, 3, 4}, "blog.test:443": {1, 2, 3, 4}, "blog.test/none": nil,
+		} {
+			about, err := dataset.ParseAbout(text)
+			if err != nil {
+				t.Fatal(err)
+			}
+			l.collect(dataset.Selection{About: about}).wantItems(want...)
+		}
+	})
+}
+
+func TestAboutTellsNothingPrivate(t *testing.T) {
+	for _, text := range []string{"", "mailto:a@blog.test", "https://a:b@blog.test/", "blog.test/?token=1", "wiki.internal/plan", "localhost:1313", "http://10.0.0.1/plan"} {
+		if about, err := dataset.ParseAbout(text); err == nil {
+			t.Errorf("%q would search for %s", text, about)
+		}
+	}
+}
+
+func TestListIsKeptInOrderWithFreshScores(t *testing.T) {
+	simulate(t, func(l *lab) {
+		first, second := l.post(20*day, 0), l.post(day, 2)
+		for _, score := range []int{1, 99} {
+			l.item(first).Score = score
+			l.collect(dataset.Selection{List: hackernews.TopStories, User: "nobody"}).wantItems()
+		}
+		l.withStore(func(store *storage.Store) {
+			var got []string
+			captures, _ := store.CapturesOf(hackernews.TopStories.APIURL())
+			for _, c := range captures {
+				record, _ := store.Record(c.RecordID)
+				document, _ := store.Content(record, 1<<20)
+				ranking, _ := hackernews.ParseRanking(document)
+				got = append(got, fmt.Sprint(ranking.IDs, ranking.Items[0].Score))
+			}
+			if want := []string{fmt.Sprint([]hackernews.ID{second, first}, 42), fmt.Sprint([]hackernews.ID{first, second}, 99)}; !slices.Equal(got, want) {
+				t.Errorf("the rankings are %q, want %q", got, want)
+			}
+		})
 	})
 }

@@ -20,40 +20,50 @@ const maxItem = 16 << 20
 // keep stores a thread under its page's URL, as archive does. An item alone goes
 // under its API address, where it can neither displace a thread nor pass for one.
 func (c *collector) keep(ctx context.Context, e *entry, at time.Time) error {
-	found := func(reason link.Reason) link.Finding {
-		f := link.Because(reason, "")
-		f.Via, f.Status = hackernews.Name, http.StatusOK
-		return f
+	var err error
+	switch {
+	case e.thread == nil:
+		err = KeepDocument(ctx, c.store, e.ID.APIURL(), sources.Document(e.Hit), at, storage.Good)
+	case e.err == nil:
+		err = KeepDocument(ctx, c.store, e.ID.URL(), e.thread.Document(), at, storage.Good)
+	default:
+		err = KeepDocument(ctx, c.store, e.ID.URL(), e.thread.Document(), at, storage.Bad)
 	}
-	capture := storage.Capture{URL: e.ID.APIURL(), At: at, Standing: storage.Good, Finding: found(link.OK)}
-	var document []byte
-	if e.thread == nil {
-		document = sources.Document(e.Hit)
-	} else if capture.URL, document = e.ID.URL(), e.thread.Document(); e.err != nil {
-		capture.Standing = storage.Bad
-	}
-	// A document is small, and one that has come is worth keeping after a signal too.
-	record, err := c.store.KeepDocument(context.WithoutCancel(ctx), capture.URL, document, false)
 	if err != nil {
 		return err
 	}
-	capture.RecordID = record.ID
-	c.store.SaveCapture(capture)
 
 	prior, err := c.store.Link(e.ID.URL())
-	check := storage.Check{At: at, Finding: capture.Finding, Settled: e.thread != nil && e.err == nil}
+	check := storage.Check{At: at, Finding: finding(link.OK), Settled: e.thread != nil && e.err == nil}
 	switch {
 	case err != nil:
 		return err
 	case e.Deleted:
-		check.Finding = found(link.Deleted)
+		check.Finding = finding(link.Deleted)
 	case e.Dead:
-		check.Finding = found(link.Flagged)
+		check.Finding = finding(link.Flagged)
 	case e.thread == nil && prior.Last.Verdict != link.Dead:
 		return nil
 	}
 	c.store.SaveCheck(prior, check)
 	return nil
+}
+
+// KeepDocument stores, as the capture of u, a document that was made of the APIs' answers.
+func KeepDocument(ctx context.Context, store *storage.Store, u link.URL, document []byte, at time.Time, standing storage.Standing) error {
+	// A document is small, and one that has come is worth keeping after a signal too.
+	record, err := store.KeepDocument(context.WithoutCancel(ctx), u, document, false)
+	if err != nil {
+		return err
+	}
+	store.SaveCapture(storage.Capture{URL: u, At: at, RecordID: record.ID, Standing: standing, Finding: finding(link.OK)})
+	return nil
+}
+
+func finding(reason link.Reason) link.Finding {
+	f := link.Because(reason, "")
+	f.Via, f.Status = hackernews.Name, http.StatusOK
+	return f
 }
 
 // recall fills an entry from the store, if the copy there stands.
@@ -100,7 +110,11 @@ func (c *collector) recall(e *entry) error {
 func Read(pages saved.Pages, record storage.Record) (hit hackernews.Hit, _ *hackernews.Thread, _ error) {
 	thread, err := pages.Thread(record)
 	if err == nil {
-		return asHit(thread.Item), thread, nil
+		hit = asHit(thread.Item)
+		if thread.Context != nil {
+			hit.Story = thread.Context.Story
+		}
+		return hit, thread, nil
 	}
 	if !errors.Is(err, hackernews.ErrNotThread) {
 		return hit, nil, err

@@ -118,25 +118,29 @@ func (s *searcher) searchBackTo(ctx context.Context, from int64) error {
 	return err
 }
 
-// searchOnce takes the newest span that one request can prove complete.
+// searchOnce takes the newest span that one request for each query can prove complete.
 func (s *searcher) searchOnce(ctx context.Context, from int64) error {
-	q := s.query()
-	if q.Since = time.Unix(from, 0); s.to < endOfTime {
-		q.Until = time.Unix(s.to, 0)
-	}
 	asked := time.Now()
-	hits, err := s.client.Search(ctx, q)
-	if err != nil {
-		return stop{err}
-	}
-	slices.SortFunc(hits, func(a, b hackernews.Hit) int { return cmp.Or(cmp.Compare(b.Time, a.Time), cmp.Compare(b.ID, a.ID)) })
+	var hits []hackernews.Hit
 	crowded := false
-	if len(hits) >= hackernews.MaxHits {
-		// The page may end in the middle of its oldest second, which is left to the next.
-		oldest := hits[len(hits)-1].Time
-		crowded = oldest+1 == s.to
-		from = max(from, min(oldest+1, s.to-1))
+	for _, q := range s.queries() {
+		q.Since = time.Unix(from, 0)
+		if s.to < endOfTime {
+			q.Until = time.Unix(s.to, 0)
+		}
+		page, err := s.client.Search(ctx, q)
+		if err != nil {
+			return stop{err}
+		}
+		if len(page) >= hackernews.MaxHits {
+			// The page may end in the middle of its oldest second, which is left to the next.
+			oldest := slices.MaxFunc(page, newestFirst).Time
+			crowded = crowded || oldest+1 == s.to
+			from = max(from, min(oldest+1, s.to-1))
+		}
+		hits = append(hits, page...)
 	}
+	slices.SortFunc(hits, newestFirst)
 
 	found := span{From: from, To: min(s.to, asked.Unix()), Asked: asked}
 	var entries []*entry
@@ -160,6 +164,10 @@ func (s *searcher) searchOnce(ctx context.Context, from int64) error {
 	}
 	s.to = from
 	return nil
+}
+
+func newestFirst(a, b hackernews.Hit) int {
+	return cmp.Or(cmp.Compare(b.Time, a.Time), cmp.Compare(b.ID, a.ID))
 }
 
 // noteRemovals asks why search has lost some items, so that exports can leave out the deleted.

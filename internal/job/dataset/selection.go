@@ -1,28 +1,33 @@
 package dataset
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/holdfast/holdfast/internal/job/confidential"
 	"github.com/holdfast/holdfast/internal/ui/saved"
 	"github.com/holdfast/holdfast/link"
 	"github.com/holdfast/holdfast/sources/hackernews"
 )
 
-// A Selection says which items to collect: those of List, those of IDs, or else
-// what search finds. The other fields narrow any of the three.
+// A Selection says which items to collect: those of List, those of IDs, the new
+// ones, or else what search finds. The other fields narrow any of the four.
 type Selection struct {
 	List hackernews.List
 	IDs  IDRange
+	// Following selects items as they are posted; see [Job.Follow].
+	Following bool
 
 	Query, User string
 	// Domain is a pace key, and stands for the hosts below it too.
 	Domain string
+	// About is a page that the stories link to. A front page stands for its whole site.
+	About hackernews.Article
 	// Since is included and Until is not. Either may be zero.
 	Since, Until time.Time
 	MinPoints    int
@@ -55,17 +60,47 @@ func ParseIDRange(text string) (IDRange, error) {
 
 func (r IDRange) String() string { return fmt.Sprintf("%d-%d", r.First, r.Last) }
 
-func (s Selection) searches() bool { return s.List == "" && s.IDs == IDRange{} }
+func (r IDRange) firstBatch() []hackernews.ID {
+	ids := make([]hackernews.ID, min(batchItems, r.Last-r.First+1))
+	for i := range ids {
+		ids[i] = r.First + hackernews.ID(i)
+	}
+	return ids
+}
+
+// ParseAbout reads the address of a page or a site, with or without its scheme.
+func ParseAbout(text string) (hackernews.Article, error) {
+	text = strings.TrimSpace(text)
+	if !hasScheme.MatchString(text) {
+		text = "https://" + text
+	}
+	ref, err := link.Parse(text)
+	if err != nil {
+		return "", errors.New("want the address of a page or a site, such as example.org/essay")
+	}
+	if ref.User != nil || ref.URL.HasSecret() || confidential.IsPrivateAsWritten(ref.URL) {
+		return "", errors.New("that address seems to be private, and a search would tell it to Algolia")
+	}
+	return hackernews.ArticleOf(ref), nil
+}
+
+var hasScheme = regexp.MustCompile(`^[a-zA-Z]+:[^0-9]`)
+
+func (s Selection) searches() bool { return s.List == "" && s.IDs == IDRange{} && !s.Following }
 
 // Check says what is wrong with a selection, in the words of the command line.
 func (s Selection) Check() error {
 	switch {
-	case s.searches() && s.Query+s.User+s.Domain == "" && s.Since.IsZero() && s.Until.IsZero() && s.MinPoints == 0:
-		return errors.New("name a list, or give --query, --user, --domain, --since, --until, --min-points or --ids")
+	case s.searches() && s.Query+s.User+s.Domain == "" && s.About == "" && s.Since.IsZero() && s.Until.IsZero() && s.MinPoints == 0:
+		return errors.New("name a list, or give --query, --about, --user, --domain, --since, --until, --min-points, --ids or --follow")
 	case s.List != "" && !slices.Contains(hackernews.Lists(), s.List):
 		return fmt.Errorf("%q is no list; the lists are %s", s.List, joined(hackernews.Lists(), ", "))
 	case s.List != "" && s.IDs != IDRange{}:
 		return errors.New("give a list or --ids, not both")
+	case s.Following && (s.List != "" || s.IDs != IDRange{} || s.Query != "" || !s.Since.IsZero() || !s.Until.IsZero()):
+		return errors.New("--follow takes what is new, so it goes with no list, --ids, --query, --since or --until")
+	case s.Following && (s.MinPoints > 0 || s.Comments):
+		return errors.New("--follow takes each item when it is posted, before it has points or replies, so it goes with neither --min-points nor --comments")
 	case s.Query != "" && !s.searches():
 		return errors.New("--query searches the whole site, so it goes with neither a list nor --ids")
 	case len(s.Query) > hackernews.MaxQuery:
@@ -76,8 +111,8 @@ func (s Selection) Check() error {
 		return errors.New("--until is excluded, so it must be later than --since")
 	case s.Comments && slices.Contains(s.Types, hackernews.Comment):
 		return errors.New("--comments takes the threads of stories, so it does not go with --type comment")
-	case (s.MinPoints > 0 || s.Domain != "") && slices.Equal(s.Types, []hackernews.Type{hackernews.Comment}):
-		return errors.New("comments have neither points nor a link, so --type comment goes with neither --min-points nor --domain")
+	case (s.MinPoints > 0 || s.Domain != "" || s.About != "") && slices.Equal(s.Types, []hackernews.Type{hackernews.Comment}):
+		return errors.New("comments have neither points nor a link, so --type comment goes with no --min-points, --domain or --about")
 	}
 	for _, kind := range s.Types {
 		if kind != hackernews.Comment && !slices.Contains(storyTypes, kind) {
@@ -89,6 +124,9 @@ func (s Selection) Check() error {
 
 // admits applies everything but Query, which only search can judge.
 func (s Selection) admits(it hackernews.Item) bool {
+	if s.About != "" && s.About != it.Article() && s.About != it.Article().Site() {
+		return false
+	}
 	filter := saved.Filter{Since: s.Since, Until: s.Until}
 	if s.Domain != "" {
 		filter.Hosts = []string{s.Domain}
@@ -100,17 +138,26 @@ func (s Selection) admits(it hackernews.Item) bool {
 		(s.User == "" || it.By == s.User) && (len(s.Types) == 0 || slices.Contains(s.Types, it.Type))
 }
 
-// query is the search for the selection, at all times. It may find more than the selection admits.
-func (s Selection) query() hackernews.Query {
-	q := hackernews.Query{Text: cmp.Or(s.Query, s.Domain), InURL: s.Query == "" && s.Domain != "", Author: s.User}
+// queries are the searches for the selection, at all times. They may find more than it admits.
+func (s Selection) queries() []hackernews.Query {
+	queries := []hackernews.Query{{Text: s.Query}}
+	if s.Query == "" && s.About != "" {
+		queries = s.About.Queries()
+	} else if s.Query == "" && s.Domain != "" {
+		queries = []hackernews.Query{{Text: s.Domain, InURL: true}}
+	}
 	types := s.Types
 	if len(types) == 0 {
 		types = storyTypes
 	}
-	for _, kind := range types {
-		q.Tags = append(q.Tags, hackernews.Tag(kind))
+	tags := make([]hackernews.Tag, len(types))
+	for i, kind := range types {
+		tags[i] = hackernews.Tag(kind)
 	}
-	return q
+	for i := range queries {
+		queries[i].Author, queries[i].Tags = s.User, tags
+	}
+	return queries
 }
 
 // String returns the command that makes the selection.
@@ -123,7 +170,9 @@ func (s Selection) String() string {
 	}
 	add(s.List != "", string(s.List))
 	add(s.IDs != IDRange{}, "--ids", s.IDs.String())
-	add(s.Query != "", "--query", "'"+strings.ReplaceAll(s.Query, "'", `'\''`)+"'")
+	add(s.Following, "--follow")
+	add(s.Query != "", "--query", quoted(s.Query))
+	add(s.About != "", "--about", quoted(string(s.About)))
 	add(s.User != "", "--user", s.User)
 	add(s.Domain != "", "--domain", s.Domain)
 	add(!s.Since.IsZero(), "--since", stamp(s.Since.Unix()))
@@ -133,6 +182,8 @@ func (s Selection) String() string {
 	add(s.Comments, "--comments")
 	return strings.Join(words, " ")
 }
+
+func quoted(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
 
 func stamp(seconds int64) string { return time.Unix(seconds, 0).UTC().Format(time.RFC3339) }
 

@@ -46,6 +46,10 @@ func (a *Articles) add(verdict link.Verdict, kept bool) {
 	}
 }
 
+func (a *Articles) addResult(result link.Result) {
+	a.add(result.Verdict, result.Archive != nil && result.Archive.Change != link.Uncaptured)
+}
+
 // add counts a selected item and the rest of its thread.
 func (s *Summary) add(thread []hackernews.Hit, recalled bool) {
 	if s.selected++; len(s.first) < shown {
@@ -105,23 +109,38 @@ func (s Summary) WriteText(w io.Writer) error {
 	return err
 }
 
-func cells(it hackernews.Item) []string {
-	title, points, comments := html.UnescapeString(it.Title), "-", "-"
+// WriteLines writes a line for each item, in columns of a fixed width, for a list that has no end.
+func WriteLines(w io.Writer, items []hackernews.Hit) error {
+	for _, it := range items {
+		posted := time.Unix(it.Time, 0).UTC().Format(time.DateTime)
+		if _, err := fmt.Fprintf(w, "%-8d  %s  %-7s  %s\n", it.ID, posted, report.Clean(string(it.Type)), report.Clean(headline(it.Item))); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func headline(it hackernews.Item) string {
 	switch {
 	case it.Deleted:
-		title = "[deleted]"
+		return "[deleted]"
 	case it.Dead:
-		title = "[dead]"
-	case title == "":
-		title = fmt.Sprintf("%s: %.60s", it.By, strings.Join(strings.Fields(hackernews.PlainText(it.Text)), " "))
+		return "[dead]"
+	case it.Title == "":
+		return fmt.Sprintf("%s: %.60s", it.By, strings.Join(strings.Fields(hackernews.PlainText(it.Text)), " "))
 	}
+	return html.UnescapeString(it.Title)
+}
+
+func cells(it hackernews.Item) []string {
+	points, comments := "-", "-"
 	if it.Score != 0 {
 		points = strconv.Itoa(it.Score)
 	}
 	if it.Descendants != nil {
 		comments = strconv.Itoa(*it.Descendants)
 	}
-	return []string{it.ID.String(), time.Unix(it.Time, 0).UTC().Format(time.DateOnly), points, comments, title}
+	return []string{it.ID.String(), time.Unix(it.Time, 0).UTC().Format(time.DateOnly), points, comments, headline(it)}
 }
 
 func counted(n int, one, many string) string {

@@ -30,6 +30,7 @@ const (
 	Links Table = "links"
 	Pages Table = "pages"
 	HN    Table = "hn"
+	Ranks Table = "ranks"
 )
 
 // A format is the end of a file's name.
@@ -74,7 +75,9 @@ func (j Job) Check() error {
 	case !j.Filter.Until.IsZero() && !j.Filter.Since.Before(j.Filter.Until):
 		return errors.New("--until is excluded, so it must be later than --since")
 	case isTable && j.Table == "":
-		return fmt.Errorf("%s needs --table links, pages or hn", j.To)
+		return fmt.Errorf("%s needs --table links, pages, hn or ranks", j.To)
+	case j.Table == Ranks && len(j.Filter.Hosts)+len(j.Filter.Verdicts) > 0:
+		return errors.New("the ranks table has no host and no verdict; --since and --until narrow it")
 	case !isTable && j.Table != "":
 		return fmt.Errorf("%s: a table goes to a .jsonl, .csv or .parquet file", j.To)
 	case !isTable && j.format() != waczFormat && !j.IsSite():
@@ -141,6 +144,8 @@ func (x *exporter) write(ctx context.Context, w io.Writer) (err error) {
 		return writeTable(ctx, x, w, x.linkRows)
 	case x.Table == Pages:
 		return writeTable(ctx, x, w, x.pageRows)
+	case x.Table == Ranks:
+		return writeTable(ctx, x, w, x.rankRows)
 	}
 	return writeTable(ctx, x, w, x.itemRows)
 }

@@ -379,6 +379,7 @@ func TestDuckDB(t *testing.T) {
 	}
 	want := []string{
 		"Story 9,2,559\nStory 100,0,NULL",
+		"blog.test/a,1,42\ninside.test/secret,1,42",
 		"2025,1,1",
 		"https://blog.test/a,not-found,true\nhttps://other.test/never,gone,false",
 	}

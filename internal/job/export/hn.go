@@ -16,21 +16,22 @@ import (
 
 // An itemRow is a Hacker News item as it was last seen.
 type itemRow struct {
-	ID             hackernews.ID   `parquet:"id"`
-	Type           hackernews.Type `parquet:"type,optional,dict"`
-	Author         string          `parquet:"author,optional"`
-	Time           time.Time       `parquet:"time,timestamp(millisecond)"`
-	Parent         hackernews.ID   `parquet:"parent,optional"`
-	Story          hackernews.ID   `parquet:"story,optional"`
-	Title          string          `parquet:"title,optional"`
-	URL            string          `parquet:"url,optional"`
-	Text           string          `parquet:"text,optional"`
-	HTML           string          `parquet:"html,optional"`
-	Score          int64           `parquet:"score,optional"`
-	Descendants    *int            `parquet:"descendants,optional"`
-	ArticleKey     link.URL        `parquet:"article_key,optional"`
-	ArticleVerdict link.Verdict    `parquet:"article_verdict,optional,dict"`
-	CapturedAt     time.Time       `parquet:"captured_at,timestamp(millisecond)"`
+	ID             hackernews.ID      `parquet:"id"`
+	Type           hackernews.Type    `parquet:"type,optional,dict"`
+	Author         string             `parquet:"author,optional"`
+	Time           time.Time          `parquet:"time,timestamp(millisecond)"`
+	Parent         hackernews.ID      `parquet:"parent,optional"`
+	Story          hackernews.ID      `parquet:"story,optional"`
+	Title          string             `parquet:"title,optional"`
+	URL            string             `parquet:"url,optional"`
+	Text           string             `parquet:"text,optional"`
+	HTML           string             `parquet:"html,optional"`
+	Score          int64              `parquet:"score,optional"`
+	Descendants    *int               `parquet:"descendants,optional"`
+	ArticleKey     link.URL           `parquet:"article_key,optional"`
+	ArticleVerdict link.Verdict       `parquet:"article_verdict,optional,dict"`
+	CapturedAt     time.Time          `parquet:"captured_at,timestamp(millisecond)"`
+	ArticleID      hackernews.Article `parquet:"article_id,optional"`
 }
 
 var (
@@ -90,7 +91,7 @@ func (x *exporter) itemRow(view itemView, s sighting) (_ *itemRow, left Omission
 			return nil, left, err
 		}
 		if ref, err := link.Parse(linker.URL); err == nil {
-			row.ArticleKey, row.ArticleVerdict = ref.URL, linker.ArticleVerdict
+			row.ArticleKey, row.ArticleID, row.ArticleVerdict = ref.URL, linker.ArticleID, linker.ArticleVerdict
 		}
 	}
 	if !x.Filter.Time(row.Time) || !x.Filter.Host(cmp.Or(row.ArticleKey, it.ID.URL())) || !x.Filter.Verdict(row.ArticleVerdict) {
@@ -160,6 +161,10 @@ func (x *exporter) addDocument(index *itemIndex, c storage.Capture) error {
 				return err
 			}
 			c.ArticleVerdict = article.Last.Verdict
+			c.ArticleID, err = x.articleID(ref, article)
+			if err != nil {
+				return err
+			}
 		}
 		encoded, err := json.Marshal(c)
 		if err := cmp.Or(err, index.add(it.ID, sighting{at, encoded})); err != nil {

@@ -31,7 +31,8 @@ type sighting struct {
 type content struct {
 	hackernews.Item
 	// ArticleVerdict is that of the item's own URL.
-	ArticleVerdict link.Verdict `json:"article_verdict,omitempty"`
+	ArticleVerdict link.Verdict       `json:"article_verdict,omitempty"`
+	ArticleID      hackernews.Article `json:"article_id,omitempty"`
 }
 
 // with returns what two sightings of an item come to. A deletion is for good.

@@ -145,7 +145,7 @@ func (w *World) search(rank func(hit) int64) http.HandlerFunc {
 var (
 	tagGroup      = regexp.MustCompile(`\([^)]*\)|[^,()]+`)
 	numericFilter = regexp.MustCompile(`(\w+)([<>]=?|=)(-?\d+)`)
-	word          = regexp.MustCompile(`[\pL\pN_+#$]+`)
+	word          = regexp.MustCompile(`[\pL\pN_]+|[+#$]`)
 )
 
 // refusal says why a search gets a 400, or nothing.
