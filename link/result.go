@@ -58,6 +58,8 @@ type Result struct {
 	Was Verdict `json:"was,omitempty"`
 	// Archive is set by runs that keep pages.
 	Archive *Archived `json:"archive,omitempty"`
+	// Discussions are the Hacker News threads about the link, the most discussed first, if the run looked for them.
+	Discussions []URL `json:"discussions,omitempty"`
 }
 
 // A Warning is a doubt about a link that does not change its verdict.

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/holdfast/holdfast/crawl"
+	"github.com/holdfast/holdfast/internal/input/gather"
 	"github.com/holdfast/holdfast/internal/storage"
 )
 
@@ -45,12 +46,20 @@ func (o *checkOptions) attach(cmd *cobra.Command, a *app, deadline time.Duration
 	cmd.RunE = func(cmd *cobra.Command, args []string) error { return runCheck(cmd, a, o, args) }
 }
 
-func runCheck(cmd *cobra.Command, a *app, o *checkOptions, args []string) error {
+func (o *checkOptions) job(cmd *cobra.Command, a *app, args []string) (*gather.Job, error) {
 	job, err := o.inputs.job(cmd, a, args, o.engine.exclude)
+	if err != nil {
+		return nil, err
+	}
+	job.Extract.Fragments, job.Shard = o.engine.Fragments, o.engine.Shard
+	return job, nil
+}
+
+func runCheck(cmd *cobra.Command, a *app, o *checkOptions, args []string) error {
+	job, err := o.job(cmd, a, args)
 	if err != nil {
 		return err
 	}
-	job.Extract.Fragments, job.Shard = o.engine.Fragments, o.engine.Shard
 	return o.engine.run(cmd.Context(), a, func(ctx context.Context, engine *crawl.Engine, store *storage.Store) error {
 		pass := engine.Check
 		if o.keep {

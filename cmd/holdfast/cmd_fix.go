@@ -9,11 +9,13 @@ import (
 	"github.com/holdfast/holdfast/crawl"
 	"github.com/holdfast/holdfast/internal/job/fix"
 	"github.com/holdfast/holdfast/internal/storage"
+	"github.com/holdfast/holdfast/link"
 )
 
 type fixOptions struct {
 	inputs inputFlags
 	engine engineFlags
+	copies link.URL
 	write  bool
 }
 
@@ -35,6 +37,10 @@ Exit status: 0, the files hold no dead link now; 1, they do; 2, the job could no
 	o.inputs.addFilters(cmd)
 	o.engine.add(cmd, 0)
 	cmd.Flags().BoolVar(&o.write, "write", false, "change the files")
+	cmd.Flags().Var(&parsed{"", "URL", func(text string) (err error) {
+		o.copies, err = fix.ParseCopies(text)
+		return err
+	}}, "copies", "point a dead link that has no snapshot at your copy, in the exported site that is published here")
 	return cmd
 }
 
@@ -43,7 +49,7 @@ func runFix(cmd *cobra.Command, a *app, o *fixOptions, args []string) error {
 	if err != nil {
 		return err
 	}
-	fixer := &fix.Fixer{TrustAlive: o.engine.MaxAge.Verdicts, Write: o.write, Note: job.Note, Failed: job.Failed,
+	fixer := &fix.Fixer{TrustAlive: o.engine.MaxAge.Verdicts, Copies: o.copies, Write: o.write, Note: job.Note, Failed: job.Failed,
 		Diff: func(diff string) error {
 			a.console.clear()
 			return printText(a.stdout, diff)

@@ -39,11 +39,14 @@ type answer struct {
 	err      error
 }
 
-var errNoSnapshot = errors.New("the Wayback Machine has no snapshot")
+// A noSnapshot says that the Wayback Machine has answered, and has nothing of use.
+type noSnapshot struct{ error }
+
+var errNoSnapshot = noSnapshot{errors.New("the Wayback Machine has no snapshot")}
 
 // snapshot returns the snapshot for one mention of the dead link u, or why it has none.
 func (f *Fixer) snapshot(ctx context.Context, file *file, l extract.Link, u link.URL) (link.URL, error) {
-	if err := f.confidential(ctx, u, f.results[link.Redact(l.URL)].Finding); err != nil {
+	if err := f.guard.Check(ctx, wayback.Host, u, f.results[link.Redact(l.URL)]); err != nil {
 		return "", fmt.Errorf("%w, so the Wayback Machine is not told of it", err)
 	}
 	q, err := file.question(ctx, l, u)
@@ -97,7 +100,7 @@ func (f *Fixer) lookUp(ctx context.Context, q question) (link.URL, error) {
 	}
 	// The page worked when it was cited. Later, a 200 may be a squatter's or a "not found" page.
 	if (q.guessed || snapshot.Time.After(q.day)) && showsRot(ctx, fetcher, q.url, snapshot) {
-		return "", fmt.Errorf("the nearest snapshot, %s, seems to be an error page or a parked domain", snapshot.URL)
+		return "", noSnapshot{fmt.Errorf("the nearest snapshot, %s, seems to be an error page or a parked domain", snapshot.URL)}
 	}
 	return snapshot.URL, nil
 }

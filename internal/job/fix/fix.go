@@ -15,6 +15,7 @@ import (
 	"github.com/holdfast/holdfast/crawl"
 	"github.com/holdfast/holdfast/internal/input/extract"
 	"github.com/holdfast/holdfast/internal/input/gather"
+	"github.com/holdfast/holdfast/internal/job/confidential"
 	"github.com/holdfast/holdfast/internal/storage"
 	"github.com/holdfast/holdfast/link"
 )
@@ -28,6 +29,8 @@ type Fixer struct {
 	Store   *storage.Store
 	// TrustAlive is how long a link that was alive is not asked about again.
 	TrustAlive time.Duration
+	// Copies, if set, is where the user publishes the exported site; see [ParseCopies].
+	Copies link.URL
 	// Write changes the files.
 	Write bool
 
@@ -39,10 +42,10 @@ type Fixer struct {
 
 	results map[string]link.Result // by URL as cited
 	targets map[link.URL]link.Result
-	// protected holds the URLs that are cited with credentials anywhere.
-	protected map[link.URL]bool
-	archive   archive
-	tally     Tally
+	guard   *confidential.Guard
+	site    *site // nil until a link needs it
+	archive archive
+	tally   Tally
 }
 
 // A Tally counts what became of the mentions of links.
@@ -56,7 +59,7 @@ type Tally struct {
 
 // Run checks the job's links and repairs those that it safely can.
 func (f *Fixer) Run(ctx context.Context, job *gather.Job) (Tally, error) {
-	f.results, f.targets, f.protected = map[string]link.Result{}, map[link.URL]link.Result{}, map[link.URL]bool{}
+	f.results, f.targets, f.guard = map[string]link.Result{}, map[link.URL]link.Result{}, confidential.New(f.Options)
 	var files []*file
 	seen := map[string]bool{}
 	err := job.Run(ctx, f.Store, f.check, func(found extract.File) {
@@ -84,11 +87,8 @@ func (f *Fixer) Run(ctx context.Context, job *gather.Job) (Tally, error) {
 // check is the engine's, less the links that were alive a short while ago.
 func (f *Fixer) check(ctx context.Context, links iter.Seq[link.Mention], report crawl.Report) error {
 	return f.Engine.Check(ctx, func(yield func(link.Mention) bool) {
-		for mention := range links {
+		for mention := range f.guard.Watch(links) {
 			ref, err := link.Parse(mention.URL)
-			if ref.User != nil {
-				f.protected[ref.URL] = true
-			}
 			if (err != nil || !f.wasAlive(ref.URL)) && !yield(mention) {
 				return
 			}
@@ -162,7 +162,15 @@ func (f *Fixer) replacement(ctx context.Context, file *file, l extract.Link, res
 	case result.Verdict == link.Moved:
 		return result.MovedTo, nil
 	}
-	return f.snapshot(ctx, file, l, ref.URL)
+	snapshot, err := f.snapshot(ctx, file, l, ref.URL)
+	if _, lacking := errors.AsType[noSnapshot](err); !lacking || f.Copies == "" {
+		return snapshot, err
+	}
+	own, copyErr := f.ownCopy(ctx, ref.URL)
+	if copyErr != nil {
+		return "", fmt.Errorf("%w, and %w", err, copyErr)
+	}
+	return own, nil
 }
 
 // untouchable says why a link is never replaced, whatever became of it.
@@ -172,7 +180,9 @@ func (f *Fixer) untouchable(u link.URL) error {
 		return errors.New("a DOI is never replaced")
 	case u.Domain() == "archive.org" && strings.HasPrefix(u.Path(), "/web/"):
 		return errors.New("it points at the Wayback Machine already")
-	case f.protected[u]:
+	case f.Copies != "" && strings.HasPrefix(string(u), string(f.Copies)+"pages/"):
+		return errors.New("it points at one of your copies already")
+	case f.guard.HasCredentials(u):
 		return errors.New("it is cited with credentials")
 	}
 	return nil

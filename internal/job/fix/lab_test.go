@@ -16,6 +16,7 @@ import (
 	"github.com/holdfast/holdfast/internal/dev/webtest"
 	"github.com/holdfast/holdfast/internal/input/gather"
 	"github.com/holdfast/holdfast/internal/storage"
+	"github.com/holdfast/holdfast/link"
 )
 
 // A lab is a working folder, a store and a web, in simulated time.
@@ -24,13 +25,14 @@ type lab struct {
 	web     *webtest.Web
 	store   *cache.Store
 	options crawl.Options
+	copies  link.URL
 }
 
 func inLab(t *testing.T, test func(*lab)) {
 	t.Chdir(t.TempDir())
 	synctest.Test(t, func(t *testing.T) {
 		store := storetest.Open(t, t.TempDir())
-		l := &lab{t, webtest.InMemory(), store, crawl.Defaults()}
+		l := &lab{T: t, web: webtest.InMemory(), store: store, options: crawl.Defaults()}
 		defer l.web.Close()
 		l.options.Network, l.options.MaxAge = l.web.Network(), crawl.MaxAge{}
 		l.archive(webtest.Article("Saved"), "20150301000000", "20190520120000", "20240101000000")
@@ -103,7 +105,7 @@ func (l *lab) fix(write bool, inputs ...string) (o outcome) {
 	defer engine.Close()
 	note := func(text string) { o.notes += text + "\n" }
 	failed := func(err error) { note("error: " + err.Error()) }
-	fixer := Fixer{Engine: engine, Options: l.options, Store: storage.Of(l.store), TrustAlive: time.Hour, Write: write, Note: note, Failed: failed,
+	fixer := Fixer{Engine: engine, Options: l.options, Store: storage.Of(l.store), TrustAlive: time.Hour, Copies: l.copies, Write: write, Note: note, Failed: failed,
 		Diff: func(diff string) error {
 			o.diff += diff
 			return nil

@@ -185,7 +185,7 @@ func (f *File) where(path ...string) string {
 // Flags that a stranger could do harm with: by reaching other addresses, by
 // changing files, or by laying the store open.
 var (
-	trustedFlags = []string{"proxy", "allow-private", "write", "from", "site", "addr", "include-private", "repair", "forget", "config"}
+	trustedFlags = []string{"proxy", "allow-private", "write", "from", "site", "addr", "include-private", "repair", "forget", "config", "discussions", "wayback"}
 	pathFlags    = []string{"store", "to"}
 )
 

@@ -92,7 +92,7 @@ func newJSONL(w io.Writer) *stream {
 	}}
 }
 
-const csvHeader = "url,verdict,reason,detail,via,status,final_url,moved_to,host,cached,checked_at,warnings,cited,was,change,captured_at,missing_assets\n"
+const csvHeader = "url,verdict,reason,detail,via,status,final_url,moved_to,host,cached,checked_at,warnings,cited,was,change,captured_at,missing_assets,discussions\n"
 
 func newCSV(w io.Writer) *stream {
 	var line bytes.Buffer
@@ -113,7 +113,7 @@ func csvRow(r *link.Result) []string {
 		r.URL, string(r.Verdict), string(r.Reason), r.Detail, r.Via, strconv.Itoa(r.Status),
 		string(r.FinalURL), string(r.MovedTo), r.Host, strconv.FormatBool(r.Cached), timestamp(r.CheckedAt),
 		joinWords(r.Warnings, " "), strings.Join(places(r.Cited), " | "), string(r.Was),
-		string(archive.Change), timestamp(archive.CapturedAt), joinWords(archive.MissingAssets, " "),
+		string(archive.Change), timestamp(archive.CapturedAt), joinWords(archive.MissingAssets, " "), joinWords(r.Discussions, " "),
 	}
 	for i, text := range row {
 		row[i] = Cell(Clean(text))

@@ -96,6 +96,9 @@ func (d *digest) leads(g *group, r *link.Result) []note {
 // notes adds to the leads the places that cite r after the first.
 func (d *digest) notes(g *group, r *link.Result) []note {
 	notes := d.leads(g, r)
+	if len(r.Discussions) > 0 {
+		notes = append(notes, d.note("discussed at", toStrings(r.Discussions)...))
+	}
 	if len(r.Cited) > 1 && g.section != added && g.section != changed {
 		notes = append(notes, d.note("also in", places(r.Cited[1:])...))
 	}
