@@ -20,9 +20,9 @@ type mergeOptions struct {
 func newMergeCommand(a *app) *cobra.Command {
 	o := new(mergeOptions)
 	cmd := &cobra.Command{
-		Use:   "merge STORE|FILE.warc[.gz]...",
-		Short: "Join other stores and WARC files into the store",
-		Long: `Merge adds to the store what it lacks of other stores, and of other tools' WARC
+		Use:   "merge STORE|FILE.warc[.gz]|FILE.wacz...",
+		Short: "Join other stores, WARC and WACZ files into the store",
+		Long: `Merge adds to the store what it lacks of other stores, and of WARC and WACZ
 files. It does not change them, and merging twice changes nothing. To take URLs
 down, merge a store with --exclude into a new one, and delete the old.
 
@@ -50,6 +50,10 @@ func runMerge(ctx context.Context, a *app, o *mergeOptions, paths []string) erro
 		return err
 	}
 	sources.Public = o.public
+	sources.Registry, err = a.sources("", nil)
+	if err != nil {
+		return err
+	}
 	var summary merge.Summary
 	err = a.write(func(opened *cache.Store) (err error) {
 		store := storage.Of(opened)

@@ -17,6 +17,7 @@ import (
 	"github.com/holdfast/holdfast/cache/warc"
 	"github.com/holdfast/holdfast/internal/storage"
 	"github.com/holdfast/holdfast/link"
+	"github.com/holdfast/holdfast/sources"
 )
 
 // An importer rewrites the answers in other tools' WARC files as a run would have stored them.
@@ -24,13 +25,18 @@ type importer struct {
 	merger *storage.Merger
 	store  *storage.Store
 	// public takes an answer as public though its request had credentials.
-	public bool
+	public  bool
+	sources sources.Registry
 
 	answers  []*answer
 	byName   map[string]*answer
 	requests map[string]request // by their own ID and their answer's
 	// signedIn has the URLs that any request had credentials for.
 	signedIn map[link.URL]bool
+	// hasDocument has the URLs that a source's document stands for.
+	hasDocument map[link.URL]bool
+	// unpacked has the paths of scratch files.
+	unpacked []string
 	// private counts the new captures that are private.
 	private int
 	// orphans counts the revisits whose payload is nowhere.
@@ -39,9 +45,17 @@ type importer struct {
 
 func (in *importer) run(ctx context.Context, paths []string) error {
 	in.byName, in.requests, in.signedIn = map[string]*answer{}, map[string]request{}, map[link.URL]bool{}
+	in.hasDocument = map[link.URL]bool{}
+	defer in.removeUnpacked()
 	for _, path := range paths {
-		if err := in.survey(ctx, path); err != nil {
+		places, err := in.extents(path)
+		if err != nil {
 			return err
+		}
+		for _, whole := range places {
+			if err := in.survey(ctx, path, whole); err != nil {
+				return err
+			}
 		}
 	}
 	slices.SortStableFunc(in.answers, func(a, b *answer) int { return a.date.Compare(b.date) })
@@ -75,6 +89,9 @@ func (in *importer) keep(ctx context.Context, a *answer) error {
 		return err
 	}
 	defer f.Close()
+	if a.document {
+		return in.keepDocument(ctx, a, record)
+	}
 	asked, isKnown := in.requests[a.id]
 	if !isKnown {
 		asked, isKnown = in.requests[recordID(record.ConcurrentTo)]

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/holdfast/holdfast/cache/warc"
 	"github.com/holdfast/holdfast/internal/storage"
 	"github.com/holdfast/holdfast/internal/storage/recorded"
 	"github.com/holdfast/holdfast/link"
@@ -30,7 +31,7 @@ func (in *importer) judge(ctx context.Context) error {
 		}
 		capture, record, err := in.follow(a, byURL)
 		if err == nil && capture.RecordID != "" {
-			isPage := !assetType.MatchString(record.ContentType) && a.url.RequestURI() != "/favicon.ico"
+			isPage := !assetType.MatchString(record.ContentType) && a.url.RequestURI() != "/favicon.ico" && capture.Standing != storage.Beside
 			before := in.merger.Captures
 			err = in.merger.AddCapture(capture, isPage)
 			if recorded.IsPrivate(capture.URL, capture.Finding) {
@@ -69,6 +70,13 @@ func (in *importer) follow(start *answer, byURL map[link.URL][]*answer) (storage
 		c.At = c.At.Add(time.Millisecond) // the private capture has the time itself
 	}
 	c.Via = link.ViaWeb
+	standing := storage.Good
+	switch {
+	case end.Record.Type == warc.Resource:
+		c.Finding, standing = in.judgeDocument(end.Record)
+	case in.hasDocument[start.url]:
+		standing = storage.Beside
+	}
 	c.Private = end.Record.Private || slices.ContainsFunc(chain.Hops, func(hop storage.Record) bool { return hop.Private })
 	if end.URL != start.url {
 		c.FinalURL = end.URL
@@ -77,7 +85,7 @@ func (in *importer) follow(start *answer, byURL map[link.URL][]*answer) (storage
 		c.Verdict, c.Reason, c.MovedTo = link.Moved, link.PermanentRedirect, chain.MovedTo
 	}
 	if c.Verdict.Works() && end.Whole {
-		c.Standing = storage.Good
+		c.Standing = standing
 	}
 	return c, end.Record, nil
 }

@@ -1,4 +1,4 @@
-// Package merge joins stores, and other tools' WARC files, into one store.
+// Package merge joins stores, and WARC and WACZ files, into one store.
 package merge
 
 import (
@@ -11,12 +11,15 @@ import (
 
 	"github.com/holdfast/holdfast/internal/storage"
 	"github.com/holdfast/holdfast/internal/web"
+	"github.com/holdfast/holdfast/sources"
 )
 
 // Sources are the things to merge, by kind.
 type Sources struct {
 	// Public takes other tools' answers as public, even if their requests had cookies or credentials.
 	Public bool
+	// Registry tells which source a document in a WACZ file is from.
+	Registry sources.Registry
 
 	paths   []string // of all, absolute
 	stores  []string
@@ -24,7 +27,7 @@ type Sources struct {
 	foreign []string
 }
 
-// Find tells stores from WARC files, and refuses what is neither or is the destination.
+// Find tells stores from WARC and WACZ files, and refuses what is neither or is the destination.
 func Find(paths []string, destination string) (*Sources, error) {
 	s := new(Sources)
 	self, _ := os.Stat(destination)
@@ -55,6 +58,14 @@ func Find(paths []string, destination string) (*Sources, error) {
 }
 
 func (s *Sources) addFile(path string) error {
+	if isZIP(path) {
+		packed, _, err := warcsIn(path)
+		if err != nil {
+			return err
+		}
+		s.foreign = append(s.foreign, path)
+		return packed.Close()
+	}
 	file, ours, err := storage.StoreFile(path)
 	switch {
 	case err != nil:
@@ -98,7 +109,7 @@ func (s *Sources) Into(ctx context.Context, store *storage.Store, exclude func(u
 			return Summary{}, err
 		}
 	}
-	in := &importer{merger: m, store: store, public: s.Public}
+	in := &importer{merger: m, store: store, public: s.Public, sources: s.Registry}
 	if err := in.run(ctx, s.foreign); err != nil {
 		return Summary{}, err
 	}

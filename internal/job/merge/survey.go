@@ -17,7 +17,7 @@ import (
 	"github.com/holdfast/holdfast/link"
 )
 
-// An answer is an HTTP response or revisit in another tool's file.
+// An answer is an HTTP response or revisit in another tool's file, or a source's document in an export of ours.
 type answer struct {
 	id string
 	// keptAs is its ID in the store: the same, unless an earlier merge took it as private and this one does not.
@@ -30,6 +30,8 @@ type answer struct {
 	// private says that the record itself shows a secret: a password, or the mark of a store.
 	private  bool
 	excluded bool
+	// document marks a source's document, and partial one that may lack parts.
+	document, partial bool
 }
 
 type place struct {
@@ -80,24 +82,25 @@ func recordID(id string) string {
 
 func urlAndDate(u string, date time.Time) string { return u + " " + date.UTC().Format(time.RFC3339) }
 
-// survey reads a file against its digests, and notes its answers and requests.
-func (in *importer) survey(ctx context.Context, path string) error {
-	f, err := os.Open(path)
+// survey reads the WARC file that is at a place against its digests, and notes its answers and requests.
+func (in *importer) survey(ctx context.Context, name string, whole place) error {
+	f, err := os.Open(whole.path)
 	if err != nil {
 		return err
 	}
 	defer f.Close()
-	size, err := f.Seek(0, io.SeekEnd)
-	for records := warc.NewReader(f, 0, size); err == nil; err = ctx.Err() {
+	records, ours := warc.NewReader(f, whole.offset, whole.end), false
+	for ctx.Err() == nil {
 		record, err := records.Next()
 		if err == io.EOF {
 			return nil
 		}
 		if err == nil {
-			err = in.note(path, records, record)
+			ours = ours || record.Type == warc.Info && isOurs(record)
+			err = in.note(whole.path, records, record, ours)
 		}
 		if err != nil {
-			in.merger.Damage = append(in.merger.Damage, storage.Damage{File: path, Cause: err.Error()})
+			in.merger.Damage = append(in.merger.Damage, storage.Damage{File: name, Cause: err.Error()})
 			if !records.Resync() {
 				return nil
 			}
@@ -106,7 +109,7 @@ func (in *importer) survey(ctx context.Context, path string) error {
 	return ctx.Err()
 }
 
-func (in *importer) note(path string, records *warc.Reader, record *warc.Record) error {
+func (in *importer) note(path string, records *warc.Reader, record *warc.Record, ours bool) error {
 	var status int
 	var header http.Header
 	var sent *http.Request
@@ -122,6 +125,10 @@ func (in *importer) note(path string, records *warc.Reader, record *warc.Record)
 		return err
 	}
 	at, id := place{path, record.Offset, end}, recordID(record.ID)
+	if record.Type == warc.Resource && ours {
+		in.noteResource(record, ref.URL, at)
+		return nil
+	}
 	if record.Type == warc.Request {
 		// A request that cannot be read may have had credentials too.
 		asked := request{place: at, signedIn: sent == nil || hasCredentials(sent.Header)}

@@ -15,10 +15,6 @@ import (
 	"github.com/holdfast/holdfast/internal/storage"
 )
 
-// PartialField marks the page made from a document that may lack parts. The page's
-// WARC-Concurrent-To names the document.
-const PartialField = "Holdfast-Partial"
-
 // addDocumentPage writes a source's document as a page that a replay tool can show, and returns
 // its line for the index. The document itself stays in the file, for programs and for merging.
 func (c *choice) addDocumentPage(m *member, document storage.Record) (warc.IndexLine, error) {
@@ -29,7 +25,7 @@ func (c *choice) addDocumentPage(m *member, document storage.Record) (warc.Index
 	header := &warc.Header{Type: warc.Resource, ID: warc.NewID(), Date: document.Date, TargetURI: string(document.URL),
 		ContentType: "text/html; charset=utf-8", ConcurrentTo: document.ID, PayloadDigest: warc.Digest(sha256.Sum256(page))}
 	if !c.good[document.ID] {
-		header.Extra = []warc.Field{{Name: PartialField, Value: "true"}}
+		header.Extra = []warc.Field{{Name: storage.PartialField, Value: "true"}}
 	}
 	line := warc.IndexLine{URL: header.TargetURI, Date: header.Date, MIME: header.ContentType, Status: http.StatusOK, Digest: header.PayloadDigest, Offset: m.size}
 	err = warc.Write(m, header, bytes.NewReader(page))
