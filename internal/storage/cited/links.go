@@ -90,7 +90,7 @@ func (s *Summary) readReports(ctx context.Context, store *storage.Reader, citing
 		if err := cmp.Or(err, ctx.Err()); err != nil {
 			return err
 		}
-		s.HasFiles = true
+		s.HasFiles = s.HasFiles || row.Key != noFile
 		for _, hash := range row.Value.hashes() {
 			working[hash] = true
 			s.WorkingIn[row.Key]++
@@ -135,7 +135,11 @@ func (s *Summary) readCitations(ctx context.Context, store *storage.Reader, citi
 // each visits the links that lead to one URL, and reports whether there is any.
 func (c citing) each(stored *storage.Link, visit func(Link)) (visited bool) {
 	byKey, reported := map[key][]mention{}, map[string]bool{}
+	inFiles := len(c.places) > 0 || !c.dropped.IsZero() || slices.ContainsFunc(c.mentions, func(m mention) bool { return m.file != noFile })
 	for _, m := range c.mentions {
+		if m.file == noFile && inFiles {
+			continue
+		}
 		byKey[m.key] = append(byKey[m.key], m)
 		reported[m.file] = reported[m.file] || m.Reason != link.Excluded
 	}

@@ -33,6 +33,8 @@ type Recorder struct {
 	earlier map[key]*result
 	// renewed has the links in those reports, as cited, and whether this run has reported on each.
 	renewed map[string]bool
+	// bare is the report under [noFile], if the run has such links.
+	bare *report
 	// covered has the starts of the names of which the run has read every file.
 	covered []string
 }
@@ -145,7 +147,7 @@ func (r *Recorder) forgetGone(ctx context.Context, read map[string]bool) error {
 	}
 	names := NamesIn(r.store.Dir())
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(known))) {
-		if read[name] || !r.isGone(names, name, read) {
+		if name == noFile || read[name] || !r.isGone(names, name, read) {
 			continue
 		}
 		if err := r.store.SaveCitations(ctx, name, nil); err != nil {
@@ -183,6 +185,9 @@ func exists(path string) bool {
 func (r *Recorder) Add(reported *link.Result, target string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	if len(reported.Cited) == 0 || r.files[reported.Cited[0].File] == nil {
+		r.addBare(reported)
+	}
 	if len(r.files) == 0 {
 		return
 	}
@@ -221,6 +226,16 @@ func (r *Recorder) Add(reported *link.Result, target string) {
 	r.addResult(now, reported.Cited)
 }
 
+func (r *Recorder) addBare(reported *link.Result) {
+	if r.bare == nil {
+		r.bare = new(report)
+	}
+	if reported.Reason.Unasked() && len(r.bare.Results) < maxResults {
+		unasked := result{key: key{Cited: reported.URL}, Finding: reported.Finding, Checked: time.Now().UTC(), Since: r.started}
+		r.bare.Results = append(r.bare.Results, unasked)
+	}
+}
+
 func (r *Recorder) addWorking(hash uint64, places []link.Citation) {
 	for i, place := range places {
 		if i > 0 && places[i-1].File == place.File {
@@ -253,6 +268,9 @@ func (r *Recorder) addResult(now result, places []link.Citation) {
 func (r *Recorder) SaveReports(partial bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	if r.bare != nil {
+		reports.Put(r.store, noFile, *r.bare)
+	}
 	if len(r.files) > 0 {
 		lastRun.Put(r.store, "", r.started)
 	}

@@ -12,6 +12,10 @@ import (
 // reports is keyed by the names of files.
 const reports storage.Table[report] = "reports"
 
+// noFile is the key of the report on links that were given with no file. It has
+// only those that the last such run never asked about.
+const noFile = ""
+
 // lastRun has one row: when the last run over files began.
 const lastRun storage.Table[time.Time] = "reported"
 

@@ -147,6 +147,12 @@ func TestLinksThatWereNeverAskedCount(t *testing.T) {
 	d.page("/").has(".tiles", "4Alive").has(".columns > .card .aside", "was unknown", "was unknown", "was unknown", "was unknown")
 }
 
+func TestAStoreWithNoFilesCountsItsURLs(t *testing.T) {
+	d := newDesk(t)
+	d.run("check", "https://python.org/lost", "https://medium.com/1", "https://medium.com/2", "https://www.medium.com/3")
+	d.page("/").has(".tiles", "3Unknown", "1Dead")
+}
+
 func TestAFileHasOneName(t *testing.T) {
 	d := newDesk(t)
 	d.write("posts/a.md", "https://python.org/lost", "[x](x.png)")
