@@ -69,7 +69,7 @@ func (p pair) similarPage() bool {
 	ours, theirs := a.Prose, b.Prose
 	if len(ours) <= maxNotice {
 		// What there is to see may be a picture or a list of links.
-		if !p.sameMedia() {
+		if !sameFiles(a.Media, b.Media) || !sameFiles(a.Frames, b.Frames) {
 			return false
 		}
 		ours, theirs = a.Text, b.Text
@@ -78,9 +78,9 @@ func (p pair) similarPage() bool {
 	return p.alike() && own <= all/5
 }
 
-// sameMedia disregards queries, which hold echoes and tokens.
-func (p pair) sameMedia() bool {
-	return slices.EqualFunc(p.answer.Page.Media, p.probe.Page.Media, func(a, b string) bool {
+// sameFiles disregards queries, which hold echoes and tokens.
+func sameFiles(ours, theirs []string) bool {
+	return slices.EqualFunc(ours, theirs, func(a, b string) bool {
 		a, _, _ = strings.Cut(a, "?")
 		b, _, _ = strings.Cut(b, "?")
 		return path.Base(a) == path.Base(b)

@@ -101,6 +101,7 @@ func TestLivePagesThatResembleTheMadeUpOne(t *testing.T) {
 	}{
 		{"one title for all pages", deep, at(deep, "Club", "<p>The regatta starts at nine.</p>"), at(madeUp, "Club", "<p>Pick a topic.</p>"), link.OK},
 		{"another picture", deep, at(deep, "Photos", "<img src=1.jpg>"), at(madeUp, "Photos", "<img src=2.jpg>"), link.OK},
+		{"another player", deep, at(deep, "Films", "<iframe src=/embed/1></iframe>"), at(madeUp, "Films", "<iframe src=/embed/2></iframe>"), link.OK},
 		{"other links", deep, at(deep, "Files", "<a href=a>tides</a>"), at(madeUp, "Files", "<a href=a>home</a>"), link.OK},
 		{"all paths lead to the cited one", site + "/writing", answer(site+"/writing/", 200, blog), answer(site+"/writing/", 200, blog), link.OK},
 		{"the fallback names the cited address", site + "/writing/", answer(site+"/writing/", 200, named), answer(madeUp, 200, named), link.OK},
