@@ -31,13 +31,14 @@ func (c *Client) completeChain(ctx context.Context, e *errand, failure error) bo
 func (c *Client) fetchIssuer(ctx context.Context, u link.URL) ([]byte, error) {
 	limit := func(int, http.Header) int64 { return maxCertificate }
 	chain, err := c.Follow(ctx, Request{Kind: issuer, URL: u, Limit: limit, Retry: OnReset | OnServerError | OnCut}, nil)
-	defer chain.Response.Close()
+	response := chain.Response
+	defer response.Close()
 	if IsTransient(err) {
 		return nil, err
 	}
-	if err != nil || chain.Response.Status != http.StatusOK {
+	if err != nil || response.Status != http.StatusOK {
 		return nil, nil
 	}
-	certificate, _ := chain.Response.Wire.Decoded(maxCertificate)
+	certificate, _ := response.Wire.Decoded(maxCertificate)
 	return bytes.Clone(certificate), nil
 }

@@ -83,7 +83,7 @@ var signatures = []signature{
 const (
 	// maxWallText is more than a wall has to say. A success with more is an article about one.
 	maxWallText = 2000
-	// wallSearch is how much of a body is searched for markup.
+	// wallSearch is how much of a body is searched for markup. A success with more is a real page.
 	wallSearch = 128 << 10
 )
 
@@ -124,6 +124,9 @@ func (s *signature) matchesPage(a *Answer, readable bool) bool {
 
 // hasMarkup reports whether the page uses a piece of markup, and does not just quote it.
 func hasMarkup(a *Answer, markup string) bool {
+	if a.succeeded() && len(a.Body) > wallSearch {
+		return false
+	}
 	return bytes.Contains(a.Body[:min(len(a.Body), wallSearch)], []byte(markup)) && !strings.Contains(a.Page.Text, markup)
 }
 
