@@ -32,6 +32,14 @@ type Anchorer interface {
 	HasAnchor(ctx context.Context, f Fetcher, key link.URL, fragment string) (bool, error)
 }
 
+// A Judge is a Source whose API is its site's pages. The engine loads its links as
+// it does any page, to archive them and to look for fragments, but at the pace of
+// the source's APIs, and gives the source the first word on the answer.
+type Judge interface {
+	// Judge reports false to have resp judged as any page is. The body may be only its start.
+	Judge(resp *Response) (link.Finding, bool)
+}
+
 // Info describes a source to the engine and to users.
 type Info struct {
 	Name  string // one lowercase word, shown as a result's "via"
@@ -78,6 +86,8 @@ type Target struct {
 	Key link.URL
 	// Group is shared by the keys that may go in one batch.
 	Group string
+	// KeepPage is [Info.KeepPage] for this spelling alone, such as a paper's PDF.
+	KeepPage bool
 	// Skip, if set, is the reason why the link must never be requested.
 	Skip link.Reason
 }

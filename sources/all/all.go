@@ -16,6 +16,7 @@ import (
 	"github.com/holdfast/holdfast/sources/mastodon"
 	"github.com/holdfast/holdfast/sources/pubmed"
 	"github.com/holdfast/holdfast/sources/stackexchange"
+	"github.com/holdfast/holdfast/sources/wayback"
 	"github.com/holdfast/holdfast/sources/wikipedia"
 	"github.com/holdfast/holdfast/sources/x"
 	"github.com/holdfast/holdfast/sources/youtube"
@@ -45,6 +46,7 @@ func New(opts Options) (sources.Registry, error) {
 		bluesky.New(),
 		pubmed.New(),
 		x.New(),
+		wayback.New(),
 		// Last, as they take any host.
 		mastodon.New(),
 		discourse.New(),

@@ -21,6 +21,7 @@ var cited = []string{
 	"https://social.example/@a/1", "https://forum.example/t/a/1", "https://x.com/a/status/1", "https://commons.wikimedia.org/wiki/A",
 	"https://www.youtube.com/playlist?list=PLa", "https://www.youtube.com/channel/UCa", "https://www.youtube.com/@a",
 	"https://pubmed.ncbi.nlm.nih.gov/1/", "https://pmc.ncbi.nlm.nih.gov/articles/PMC1/", "https://de.wikibooks.org/wiki/A",
+	"https://web.archive.org/web/2019/http://a.example/",
 }
 
 func registry(t testing.TB) sources.Registry {
@@ -145,7 +146,7 @@ func FuzzMatch(f *testing.F) {
 			return
 		}
 		key, _ := link.Parse(string(target.Key))
-		if _, again := r.Match(key); key.URL != target.Key || again != target {
+		if _, again := r.Match(key); key.URL != target.Key || again.Key != target.Key || again.Group != target.Group || again.Skip != target.Skip {
 			t.Fatalf("%s has the key %s, which has the key %s", ref.URL, target.Key, again.Key)
 		}
 		st.Check(source, st.Always(404, `{"message":"Not Found"}`), string(target.Key))

@@ -1,5 +1,6 @@
 // Package arxiv answers for papers on arXiv, a hundred to a request. It keeps a
-// paper's record and never its PDF, which the API's terms forbid.
+// paper's record. A PDF that is cited is loaded beside that, as a page is: at the
+// site's own pace, and where robots.txt allows.
 package arxiv
 
 import (
@@ -7,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/holdfast/holdfast/link"
@@ -65,7 +67,8 @@ func paperAt(u link.URL) (paper, bool) {
 func (source) Match(ref link.Ref) (sources.Target, bool) {
 	if site := sources.Site(ref.URL); site == "arxiv.org" || site == "export.arxiv.org" {
 		if p, ok := paperAt(ref.URL); ok {
-			return sources.Target{Key: link.URL("https://arxiv.org/abs/" + p.String())}, true
+			isPDF := strings.HasPrefix(ref.URL.Path(), "/pdf/")
+			return sources.Target{Key: link.URL("https://arxiv.org/abs/" + p.String()), KeepPage: isPDF}, true
 		}
 	}
 	return sources.Target{}, false

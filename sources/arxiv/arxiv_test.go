@@ -26,6 +26,14 @@ func TestMatch(t *testing.T) {
 	})
 }
 
+func TestOnlyAPDFIsKeptBesideItsRecord(t *testing.T) {
+	for url, want := range map[string]bool{"https://arxiv.org/pdf/2401.00001v2": true, abs + "2401.00001v2": false} {
+		if target, _ := st.Match(arxiv.New(), url); target.KeepPage != want {
+			t.Errorf("%s: %+v", url, target)
+		}
+	}
+}
+
 func feed(entries string) string {
 	return `<feed xmlns="http://www.w3.org/2005/Atom">` + entries + `</feed>`
 }

@@ -1,5 +1,6 @@
-// Package wayback finds snapshots in the Internet Archive's Wayback Machine. It
-// is no [sources.Source]: asking tells the Archive a URL, so only fix does it.
+// Package wayback speaks to the Internet Archive's Wayback Machine. Its source
+// answers for links to snapshots. Finding a snapshot of another link tells the
+// Archive that link, so only fix does it.
 package wayback
 
 import (
@@ -30,14 +31,16 @@ const (
 func APIs() []sources.API {
 	return []sources.API{{
 		Prefix: cdxAPI, Delay: time.Second, Budgets: []link.Budget{{Requests: 24, Per: time.Minute}},
-		Throttle: func(resp *sources.Response) sources.Throttle {
-			// A 429 with Memento-Datetime is a capture of somebody else's.
-			if resp.Status != http.StatusTooManyRequests || resp.Header.Get("Memento-Datetime") != "" || resp.Header.Get("Retry-After") != "" {
-				return sources.Throttle{}
-			}
-			return sources.Throttle{Refused: true, Wait: time.Minute}
-		},
+		Throttle: throttle,
 	}}
+}
+
+// throttle waits a minute after a 429 that states no wait, unless it is a capture of somebody else's.
+func throttle(resp *sources.Response) sources.Throttle {
+	if resp.Status != http.StatusTooManyRequests || isCapture(resp) || resp.Header.Get("Retry-After") != "" {
+		return sources.Throttle{}
+	}
+	return sources.Throttle{Refused: true, Wait: time.Minute}
 }
 
 // A Snapshot is one capture of a page.
