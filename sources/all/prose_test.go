@@ -36,6 +36,8 @@ var documents = []described{
 		"acme/tool", "acme", "2020-05-06", "<h1>Tool</h1>\n<table>"},
 	{"https://github.com/acme/tool/issues/1", `{"resource":{"title":"A bug","user":{"login":"ann"}},"comments":[{"user":{"login":"bo"},"body":"*Yes*"}]}`,
 		"A bug", "ann", "", "<h2>Comment by bo</h2>\n<p><em>Yes</em></p>"},
+	{"https://github.com/acme/tool/issues/2", `{"resource":{"title":"Too many links","body":"` + strings.Repeat("[a](", 300) + `"}}`,
+		"Too many links", "acme", "", "<pre>[a]("},
 	{"https://github.com/acme/tool/commit/abcd", `{"resource":{"commit":{"message":"Mend\n\nWhy","author":{"name":"Ann"}},"files":[{"filename":"a","patch":"+<b>"}]}}`,
 		"Mend", "Ann", "", "<p>Why</p>\n<h2>a</h2>\n<pre>+&lt;b&gt;</pre>"},
 	{"https://github.com/acme/tool/tree/main/docs", `{"resource":[{"name":"a.md","html_url":"https://github.com/a"},{"name":"b","html_url":"javascript:x"}]}`,
@@ -58,7 +60,8 @@ var documents = []described{
 	{"https://pubmed.ncbi.nlm.nih.gov/1/", `{"title":"On <i>E. coli</i>","authors":[{"name":"Keeper A"}],"sortpubdate":"1953/04/25 00:00","source":"Nature"}`,
 		"On E. coli", "Keeper A", "1953-04-25", "Journal: Nature"},
 	{"https://a.example/7", `{"title":"Ticket","author":"Ann","body":"It <b>broke","state":"open","votes":3}`,
-		"Ticket", "Ann", "", "<p>It &lt;b&gt;broke</p>\n<p>state: open</p>"},
+		"Ticket", "Ann", "", "<p>It &lt;b&gt;broke</p>\n<p>state: open</p>\n<p>votes: 3</p>"},
+	{"https://a.example/8", `[1]`, "https://a.example/8", "", "", "[1]"},
 }
 
 // readers are the sources of someone who reads a store, and has no token.

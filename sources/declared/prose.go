@@ -11,29 +11,34 @@ import (
 )
 
 // Describe implements [sources.Describer]. Nothing is known of the API's shape,
-// so it goes by the members' usual names, and lists the other text as it comes.
+// so it goes by the members' usual names, and lists the others as they come.
 func (s *source) Describe(key link.URL, document []byte) (sources.Prose, bool) {
-	var members map[string]json.RawMessage
-	if !sources.ReadDocument(s, key, document, &members) {
+	var whole json.RawMessage
+	if !sources.ReadDocument(s, key, document, &whole) {
 		return sources.Prose{}, false
+	}
+	var members map[string]json.RawMessage
+	if json.Unmarshal(whole, &members) != nil {
+		members = map[string]json.RawMessage{"answer": whole}
 	}
 	texts := map[string]string{}
 	for name, value := range members {
 		var text string
-		if json.Unmarshal(value, &text) == nil && text != "" {
-			texts[name] = text
+		if json.Unmarshal(value, &text) != nil {
+			text = string(value)
 		}
+		texts[name] = text
 	}
 	take := func(names ...string) string {
 		for _, name := range names {
-			if text, ok := texts[name]; ok {
+			if text := texts[name]; text != "" && members[name][0] == '"' {
 				delete(texts, name)
 				return text
 			}
 		}
 		return ""
 	}
-	prose := sources.Prose{Title: take("title", "name", "subject"), Author: take("author", "author_name"),
+	prose := sources.Prose{Title: cmp.Or(take("title", "name", "subject"), string(key)), Author: take("author", "author_name"),
 		Date: sources.Time(cmp.Or(texts["published_at"], texts["created_at"], texts["date"]))}
 	var body sources.Body
 	body.Text(take("body", "text", "content", "description"))
@@ -41,5 +46,5 @@ func (s *source) Describe(key link.URL, document []byte) (sources.Prose, bool) {
 		body.Field(name, texts[name])
 	}
 	prose.HTML = body.String()
-	return prose, prose.Title != ""
+	return prose, true
 }

@@ -121,15 +121,29 @@ func addFiles(body *sources.Body, files json.RawMessage) (first string) {
 	return first
 }
 
-// maxMarkdown is where the site, too, stops rendering.
-const maxMarkdown = 512 << 10
+const (
+	// maxMarkdown is about where the site, too, stops rendering.
+	maxMarkdown = 512 << 10
+	// maxPerLine bounds a line's links and its depth of quotation, for which the parser takes quadratic time.
+	maxPerLine = 200
+)
+
+func isTooComplex(text string) bool {
+	for line := range strings.Lines(text) {
+		markers := len(line) - len(strings.TrimLeft(line, "> \t-*+.0123456789"))
+		if strings.Count(line, "](") > maxPerLine || strings.Count(line[:markers], ">") > maxPerLine {
+			return true
+		}
+	}
+	return len(text) > maxMarkdown
+}
 
 // markdown keeps the HTML that is in text, since READMEs rely on it and prose is sanitised where it is shown.
 func markdown(text string) string {
 	var body sources.Body
 	var out strings.Builder
 	converter := goldmark.New(goldmark.WithExtensions(extension.GFM), goldmark.WithRendererOptions(html.WithUnsafe()))
-	if len(text) > maxMarkdown || converter.Convert([]byte(text), &out) != nil {
+	if isTooComplex(text) || converter.Convert([]byte(text), &out) != nil {
 		body.Code(text)
 		return body.String()
 	}
