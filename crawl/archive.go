@@ -1,6 +1,7 @@
 package crawl
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/holdfast/holdfast/internal/memo"
@@ -54,13 +55,29 @@ func (p *archivePolicy) complete(v *visit) {
 	if !v.outcome.Verdict.Works() {
 		return
 	}
-	settled := true
-	if source := v.outcome.source; source != nil && source.Info().KeepPage {
-		settled = v.loadBeside().Verdict != link.Unknown
-	}
+	settled := v.outcome.source == nil || p.keepBeside(v)
 	if !p.opts.NoAssets {
 		v.check.Settled = p.keepAssets(v) && settled
 	}
+}
+
+// keepBeside keeps the page or the file that belongs beside a source's document.
+// It reports whether that is not worth another try.
+func (p *archivePolicy) keepBeside(v *visit) (settled bool) {
+	u := cmp.Or(v.outcome.FinalURL, v.url)
+	_, target := p.opts.Sources.Match(link.Ref{URL: u})
+	if !target.KeepFile && !v.outcome.source.Info().KeepPage {
+		return true
+	}
+	page := v.loadBeside()
+	if target.KeepFile && page.kept == nil {
+		// The file is what was cited, so the document does not make up for it.
+		_, held, _ := p.store.Newest(u, storage.Beside, time.Time{})
+		if !held {
+			v.check.MissingAssets = append(v.check.MissingAssets, u)
+		}
+	}
+	return page.Verdict != link.Unknown
 }
 
 // commit sees to it that nothing is reported as captured which a kill could still lose.

@@ -115,6 +115,7 @@ func (e *Engine) Crawl(ctx context.Context, s Scope, report Report) error {
 		seeds[i] = link.Redact(seeds[i])
 	}
 	name := sha256.Sum256(fmt.Appendf(nil, "%q %d %d %t %q %v", seeds, s.Depth, s.MaxPages, s.FollowTraps, s.Label, e.opts.Shard))
+	r.followsLinks = true
 	policy := newCrawlPolicy(r, s)
 	return policy.follower.work(newDispatcher(r, policy, report), fmt.Sprintf("crawl-%x", name[:12]))
 }
@@ -124,6 +125,7 @@ func (e *Engine) Crawl(ctx context.Context, s Scope, report Report) error {
 func (e *Engine) Walk(ctx context.Context, s Scope, read func(Content), report Report) error {
 	r := e.newRun(ctx)
 	defer r.cancel()
+	r.followsLinks = true
 	policy := newWalkPolicy(r, s, read)
 	return policy.follower.work(newDispatcher(r, policy, report), "")
 }

@@ -91,7 +91,7 @@ func (f *follower) seedTasks() (tasks []*storage.Task, _ error) {
 // inScope surveys the site of a visit if it is the first there, and reports whether its page is to be followed.
 func (f *follower) inScope(v *visit) bool {
 	on := f.sites.of(v.url)
-	if source, _ := f.opts.Sources.Match(link.Ref{URL: v.url}); source != nil || on == nil {
+	if source, _ := f.match(link.Ref{URL: v.url}); source != nil || on == nil {
 		return true
 	}
 	on.survey.Do(func() {

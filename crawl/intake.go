@@ -125,7 +125,7 @@ func (r *run) newTask(u link.URL, mention link.Mention) *storage.Task {
 	}
 	task := &storage.Task{Key: string(u), Lane: u.PaceKey(), Mentions: []link.Mention{mention}}
 	owner := ""
-	if source, target := r.opts.Sources.Match(link.Ref{URL: u}); source != nil {
+	if source, target := r.match(link.Ref{URL: u}); source != nil {
 		task.Lane, task.BatchKey = sourceLane(source.Info().Name, target.Group), string(target.Key)
 		owner = apiOwner(source)
 	}

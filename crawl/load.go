@@ -119,6 +119,7 @@ func newLoader(r *run, want sourceWant) *loader { return &loader{r, newResolver(
 // request returns what the requests of all policies have in common.
 func (r *run) request(u link.URL, n need) web.Request {
 	req := web.Request{URL: u, User: r.users[u], Private: n.private, Retry: web.Usual, RefusedBefore: n.refusedBefore, OnDetour: n.yield}
+	req.Source = r.pacedBy(u)
 	if r.hasCaptures {
 		req.Revalidate = n.standing()
 	}
@@ -155,7 +156,7 @@ func (l *loader) follow(req web.Request, n need) outcome {
 func (r *run) judged(chain *web.Chain, n need) outcome {
 	response := chain.Response
 	part := !response.Unmodified && response.IsPart()
-	return outcome{Finding: r.judgeChain(chain, n), record: response.Record, part: part, hollow: judge.Hollow(response.Answer)}
+	return outcome{Finding: r.judgeBySource(chain, n), record: response.Record, part: part, hollow: judge.Hollow(response.Answer)}
 }
 
 // reachedBy turns the outcome at a chain's end into the one for its start.
@@ -173,11 +174,11 @@ func (o *outcome) reachedBy(chain *web.Chain) {
 
 // divert reports whether ref is not to be loaded as a page, and if so what came of it.
 func (l *loader) divert(ref link.Ref, n need) (outcome, bool) {
-	source, target := l.opts.Sources.Match(ref)
+	source, target := l.match(ref)
 	switch {
 	case target.Skip != "":
 		return outcome{Finding: link.Because(target.Skip, "")}, true
-	case source == nil || n.beside:
+	case source == nil || n.beside || isJudge(source):
 		return outcome{}, false
 	}
 	if owner := apiOwner(source); owner != "" && !l.opts.Shard.Owns(target.Key, owner) {

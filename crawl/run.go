@@ -23,6 +23,8 @@ type run struct {
 
 	// hasCaptures spares a store that is only used for checking two look-ups a link.
 	hasCaptures bool
+	// followsLinks says that the run is a crawl or a walk.
+	followsLinks bool
 	// users holds the credentials in cited URLs, which must not reach the frontier. Only intake writes to it.
 	users map[link.URL]*url.Userinfo
 }

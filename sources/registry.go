@@ -19,6 +19,20 @@ func (r Registry) Match(ref link.Ref) (Source, Target) {
 	return nil, Target{}
 }
 
+// Judge returns the [Judge] that knows u, or nil.
+func (r Registry) Judge(u link.URL) Judge {
+	for _, source := range r {
+		judge, ok := source.(Judge)
+		if !ok {
+			continue
+		}
+		if _, knows := judge.Match(link.Ref{URL: u}); knows {
+			return judge
+		}
+	}
+	return nil
+}
+
 // Covers reports whether u is one of the API's addresses.
 func (a API) Covers(u link.URL) bool {
 	scheme, rest, wild := strings.Cut(a.Prefix, "*")

@@ -36,6 +36,7 @@ type Anchorer interface {
 // it does any page, to archive them and to look for fragments, but at the pace of
 // the source's APIs, and gives the source the first word on the answer.
 type Judge interface {
+	Source
 	// Judge reports false to have resp judged as any page is. The body may be only its start.
 	Judge(resp *Response) (link.Finding, bool)
 }
@@ -86,8 +87,12 @@ type Target struct {
 	Key link.URL
 	// Group is shared by the keys that may go in one batch.
 	Group string
-	// KeepPage is [Info.KeepPage] for this spelling alone, such as a paper's PDF.
-	KeepPage bool
+	// KeepFile says that this spelling names a file, such as a paper's PDF, which is
+	// archived beside the API's document where robots.txt allows.
+	KeepFile bool
+	// Crawlable says that the page itself tells the truth and may be loaded, so
+	// that a run which follows links does without the source.
+	Crawlable bool
 	// Skip, if set, is the reason why the link must never be requested.
 	Skip link.Reason
 }

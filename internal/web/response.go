@@ -48,6 +48,7 @@ func (r *Response) Close() {
 // Redirect returns where the response sends its caller, if anywhere.
 func (r *Response) Redirect() (judge.Hop, bool) {
 	hop, redirects := judge.Redirect(r.Answer)
+	hop.Permanent = hop.Permanent && !limits.IsMemento(r.Header) // it is the old page that moved, and not its snapshot
 	return hop, redirects && r.Wall == "" && (r.Status/100 == 3 || manners[r.kind].followsRefresh)
 }
 
@@ -85,7 +86,7 @@ func (r *Response) outcome(refusedBefore bool) schedule.Outcome {
 	switch {
 	case r.Signal.Refused:
 		o.Kind, o.Refusal = schedule.Refused, fmt.Sprintf("it answered %d", r.Status)
-	case r.Status/100 == 5:
+	case r.Status/100 == 5 && !limits.IsMemento(r.Header):
 		o.Kind = schedule.Faulty
 	}
 	return o

@@ -68,7 +68,7 @@ func (source) Match(ref link.Ref) (sources.Target, bool) {
 	if site := sources.Site(ref.URL); site == "arxiv.org" || site == "export.arxiv.org" {
 		if p, ok := paperAt(ref.URL); ok {
 			isPDF := strings.HasPrefix(ref.URL.Path(), "/pdf/")
-			return sources.Target{Key: link.URL("https://arxiv.org/abs/" + p.String()), KeepPage: isPDF}, true
+			return sources.Target{Key: link.URL("https://arxiv.org/abs/" + p.String()), KeepFile: isPDF}, true
 		}
 	}
 	return sources.Target{}, false

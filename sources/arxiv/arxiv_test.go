@@ -28,7 +28,7 @@ func TestMatch(t *testing.T) {
 
 func TestOnlyAPDFIsKeptBesideItsRecord(t *testing.T) {
 	for url, want := range map[string]bool{"https://arxiv.org/pdf/2401.00001v2": true, abs + "2401.00001v2": false} {
-		if target, _ := st.Match(arxiv.New(), url); target.KeepPage != want {
+		if target, _ := st.Match(arxiv.New(), url); target.KeepFile != want {
 			t.Errorf("%s: %+v", url, target)
 		}
 	}

@@ -54,7 +54,7 @@ func (*source) Match(ref link.Ref) (sources.Target, bool) {
 		return sources.Target{}, false
 	}
 	root := ref.URL.Origin() + folder
-	return sources.Target{Key: link.URL(root + "/t/" + strconv.FormatUint(id, 10)), Group: root}, true
+	return sources.Target{Key: link.URL(root + "/t/" + strconv.FormatUint(id, 10)), Group: root, Crawlable: true}, true
 }
 
 func topicID(key link.URL) string { return string(key[strings.LastIndexByte(string(key), '/')+1:]) }

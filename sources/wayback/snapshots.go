@@ -22,7 +22,7 @@ func New() sources.Source { return snapshots{} }
 
 func (snapshots) Info() sources.Info {
 	return sources.Info{
-		Name: "wayback", Links: "snapshots in the Wayback Machine",
+		Name: "wayback", Links: "snapshots in the Wayback Machine", KeepPage: true,
 		// 80% of 600 a minute, as the Archive asks.
 		APIs: []sources.API{{Prefix: replay, Delay: 125 * time.Millisecond, InFlight: 4, Throttle: throttle}},
 	}
@@ -43,7 +43,7 @@ func (snapshots) Match(ref link.Ref) (sources.Target, bool) {
 	if !isReplay || original == "" || !sources.IsWord(when) || !sources.IsNumber(when[:1]) {
 		return sources.Target{}, false
 	}
-	return sources.Target{Key: link.URL(replay + rest)}, true
+	return sources.Target{Key: link.URL(replay + rest), Crawlable: true}, true
 }
 
 // Resolve is for callers other than the engine, which loads a [sources.Judge]'s links itself.

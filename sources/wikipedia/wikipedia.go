@@ -69,14 +69,16 @@ func (source) Match(ref link.Ref) (sources.Target, bool) {
 		return sources.Target{}, false
 	}
 	origin := "https://" + host
-	return sources.Target{Key: link.URL(origin + "/wiki/" + readable.Replace(sources.EscapePath(title))), Group: origin}, true
+	key := link.URL(origin + "/wiki/" + readable.Replace(sources.EscapePath(title)))
+	// A book is a folder of pages, which an encyclopedia's article is not.
+	return sources.Target{Key: key, Group: origin, Crawlable: isSister(origin)}, true
 }
 
 // readable spells a key as the site spells its own links.
 var readable = strings.NewReplacer("%28", "(", "%29", ")", "%2C", ",", "%3B", ";", "%21", "!", "%2A", "*", "&", "%26", "+", "%2B", "=", "%3D")
 
 func (s source) Resolve(ctx context.Context, f sources.Fetcher, batch sources.Batch) ([]sources.Answer, error) {
-	if !s.hasContact && len(batch.Keys) < minBatch && !strings.HasSuffix(batch.Group, ".wikipedia.org") {
+	if !s.hasContact && len(batch.Keys) < minBatch && isSister(batch.Group) {
 		return batch.Decline(), nil
 	}
 	answers := map[string]sources.Answer{}

@@ -35,6 +35,8 @@ func wikiOf(u link.URL) string {
 	return ""
 }
 
+func isSister(origin string) bool { return !strings.HasSuffix(origin, ".wikipedia.org") }
+
 // The calls that Wikimedia allows in a minute, over all its wikis, without a contact and with one.
 const (
 	callsWithout     = 10

@@ -15,6 +15,13 @@ const minWait = time.Second
 // secondaryWait is what GitHub's documentation asks for when it states no wait.
 const secondaryWait = time.Minute
 
+// discourseDelay keeps under the 200 requests a minute that a Discourse forum allows by default, and does not announce.
+const discourseDelay = 310 * time.Millisecond
+
+// IsMemento reports whether an answer is a web archive's replay of an old one
+// (RFC 7089), whose status then says nothing of the archive or of today.
+func IsMemento(header http.Header) bool { return header["Memento-Datetime"] != nil }
+
 // A Signal is what one answer says. The zero value says nothing.
 type Signal struct {
 	// Refused is set if the host turned the request away because of its rate.
@@ -42,6 +49,9 @@ type Quota struct {
 // Read returns the signal in an answer that came at now. body is decoded, and
 // may be a prefix. Malformed values count as absent.
 func Read(status int, header http.Header, body []byte, now time.Time) Signal {
+	if IsMemento(header) {
+		return Signal{}
+	}
 	s := Signal{
 		Refused: status == http.StatusTooManyRequests || isThrottlePage(status, body),
 		Headers: limitHeaders(header),
@@ -53,6 +63,9 @@ func Read(status int, header http.Header, body []byte, now time.Time) Signal {
 			s.Wait = max(s.Wait, parseRetryAfter(value, now))
 		}
 		reset = s.readQuotas(header, now)
+	}
+	if header["X-Discourse-Route"] != nil {
+		s.Delay = max(s.Delay, discourseDelay)
 	}
 	if !s.Refused && status != http.StatusForbidden && status != http.StatusServiceUnavailable {
 		return s

@@ -43,6 +43,7 @@ func TestRefusalsAndWaits(t *testing.T) {
 		{403, "", "Forbidden", false, 0},
 		{503, "", "", false, 0},
 		{429, "", "", true, 0},
+		{429, "Memento-Datetime: Mon, 01 Jun 2020 12:00:00 GMT|Retry-After: 6", "", false, 0},
 
 		{429, "Retry-After: 120", "", true, 120 * second},
 		{503, "Retry-After: 1.5", "", true, 1500 * time.Millisecond},
