@@ -220,6 +220,13 @@ func (a *appender) commit(last bool, index func([]*fileRecord) error) error {
 	return err
 }
 
+// hasFile reports whether a file is open, so that one more record costs no file.
+func (a *appender) hasFile() bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.current != nil
+}
+
 // abandon closes the files after a failure. They stay unsealed for the next run to index.
 func (a *appender) abandon() {
 	a.mu.Lock()

@@ -29,6 +29,10 @@ func (p *fileRecord) hasContent() bool {
 	return p.Type == warc.Response || p.Type == warc.Revisit || p.Type == warc.Resource
 }
 
+func (p *fileRecord) isPrivate() bool {
+	return slices.ContainsFunc(p.Extra, func(f warc.Field) bool { return f.Name == privateField })
+}
+
 func (p *fileRecord) record() Record {
 	r := Record{
 		ID: p.ID, Type: p.Type, URL: link.URL(p.TargetURI), Date: p.Date,
@@ -36,7 +40,7 @@ func (p *fileRecord) record() Record {
 		Digest: p.PayloadDigest, RefersTo: p.RefersTo,
 		// A revisit is marked as cut because its body is left out.
 		Truncated: p.Truncated != "" && p.Type != warc.Revisit,
-		Private:   slices.ContainsFunc(p.Extra, func(f warc.Field) bool { return f.Name == privateField }),
+		Private:   p.isPrivate(),
 		Status:    p.status, ContentType: p.ContentType,
 	}
 	if p.Type != warc.Resource {
@@ -69,13 +73,18 @@ func (t *txn) apply(p *fileRecord) error {
 		if record.isOriginal() {
 			t.Put(index.Payloads, record.payloadKey(), []byte(record.ID))
 		}
+		t.applyLatest(p)
 	}
-	for _, e := range p.entries {
+	t.Put(index.Files, p.file, binary.BigEndian.AppendUint64(nil, uint64(p.end)))
+	return t.applyEntries(p.entries)
+}
+
+func (t *txn) applyEntries(entries []entry) error {
+	for _, e := range entries {
 		if err := t.applyEntry(e); err != nil {
 			return err
 		}
 	}
-	t.Put(index.Files, p.file, binary.BigEndian.AppendUint64(nil, uint64(p.end)))
 	return nil
 }
 
@@ -83,7 +92,7 @@ func (t *txn) applyEntry(e entry) error {
 	e = e.withTrueTime(t.Get)
 	switch {
 	case e.Capture != nil:
-		t.Put(index.Captures, capturePrefix(e.Capture.URL, e.Capture.Standing)+timeKey(e.Capture.At), index.Encode(e.Capture))
+		t.addCapture(e.Capture)
 	case e.Verdict != nil:
 		return t.editLink(e.Verdict.URL, func(l *Link) { l.addChange(e.Verdict.Change) })
 	case e.Accept != nil:
@@ -110,21 +119,27 @@ func (t *txn) applyCitation(c *citationEntry) error {
 	return nil
 }
 
-// A txn is a write transaction that decodes and encodes each link once.
+// A txn is a write transaction that decodes and encodes each link, and each row of captures, once.
 type txn struct {
 	*index.Tx
-	links map[link.URL]*Link
+	links    map[link.URL]*Link
+	captures map[string][]captureEdit // by prefix
 }
 
 // update runs write in one transaction.
 func update(db *index.DB, write func(*txn) error) error {
 	return db.Update(func(tx *index.Tx) error {
-		t := &txn{Tx: tx, links: map[link.URL]*Link{}}
+		t := &txn{Tx: tx, links: map[link.URL]*Link{}, captures: map[string][]captureEdit{}}
 		if err := write(t); err != nil {
 			return err
 		}
 		for u, l := range t.links {
 			t.Put(index.Links, string(u), index.Encode(l))
+		}
+		for prefix, edits := range t.captures {
+			if err := t.editCaptures(prefix, edits); err != nil {
+				return err
+			}
 		}
 		return nil
 	})

@@ -123,9 +123,7 @@ func (t *txn) applyRedate(e *redateEntry) error {
 	}
 	t.Put(index.Redated, key, []byte(timeKey(e.To)))
 	if e.Of == captureSeries {
-		if err := t.moveCaptures(e.URL, e.From, e.To); err != nil {
-			return err
-		}
+		t.moveCaptures(e.URL, e.From, e.To)
 	}
 	if t.links[e.URL] == nil && t.Get(index.Links, string(e.URL)) == nil {
 		return nil
@@ -137,24 +135,6 @@ func (t *txn) applyRedate(e *redateEntry) error {
 			l.moveChange(e.From, e.To)
 		}
 	})
-}
-
-func (t *txn) moveCaptures(u link.URL, from, to time.Time) error {
-	for _, standing := range []Standing{Good, Beside, Bad} {
-		key := capturePrefix(u, standing) + timeKey(from)
-		data := t.Get(index.Captures, key)
-		if data == nil {
-			continue
-		}
-		c, err := index.Decode[Capture](data)
-		if err != nil {
-			return err
-		}
-		c.At = to
-		t.Put(index.Captures, key, nil)
-		t.Put(index.Captures, capturePrefix(u, standing)+timeKey(to), index.Encode(&c))
-	}
-	return nil
 }
 
 func (l *Link) moveAcceptance(from, to time.Time) {

@@ -1,14 +1,12 @@
 package storage
 
 import (
-	"bytes"
 	"fmt"
 	"io/fs"
 	"slices"
 	"sync"
 	"time"
 
-	"github.com/holdfast/holdfast/cache/warc"
 	"github.com/holdfast/holdfast/internal/storage/index"
 )
 
@@ -33,6 +31,8 @@ type change func(*txn) error
 // A group is the writes that one commit makes durable.
 type group struct {
 	entries []entry
+	// quiet has the entries that may wait in the backlog.
+	quiet   []entry
 	changes []change
 	done    chan struct{}
 	err     error
@@ -50,6 +50,8 @@ type committer struct {
 	hurry    chan struct{} // ends a rest
 	closing  chan struct{}
 	stopped  chan struct{}
+	// postponed counts the captures that this run has in the backlog.
+	postponed int
 
 	mu   sync.Mutex
 	next *group
@@ -65,13 +67,24 @@ func startCommitter(db *index.DB, appender *appender) *committer {
 
 // add queues entries and then a change, which may be nil, for one transaction.
 func (c *committer) add(ch change, entries ...entry) *group {
+	return c.join(func(g *group) {
+		g.entries = append(g.entries, entries...)
+		if ch != nil {
+			g.changes = append(g.changes, ch)
+		}
+	})
+}
+
+// addQuiet queues an entry that is no news.
+func (c *committer) addQuiet(e entry) {
+	c.join(func(g *group) { g.quiet = append(g.quiet, e) })
+}
+
+func (c *committer) join(add func(*group)) *group {
 	c.mu.Lock()
 	g := c.next
-	g.entries = append(g.entries, entries...)
-	if ch != nil {
-		g.changes = append(g.changes, ch)
-	}
-	full := len(g.entries) >= fullGroup || len(g.changes) >= fullGroup
+	add(g)
+	full := len(g.entries)+len(g.quiet) >= fullGroup || len(g.changes) >= fullGroup
 	c.mu.Unlock()
 	signal(c.wake)
 	if full {
@@ -164,14 +177,36 @@ func (c *committer) rest(d time.Duration, until <-chan struct{}) bool {
 	return false
 }
 
-func (c *committer) commit(g *group, last bool) error {
-	for entries := range slices.Chunk(g.entries, entriesPerRecord) {
-		journal := &pendingRecord{block: []warc.Block{bytes.NewReader(encodeJournal(entries))}}
-		journal.Header = warc.Header{Type: warc.Metadata, ID: warc.NewID(), Date: time.Now(), ContentType: fieldsType}
-		journal.entries = entries
-		if err := c.appender.append(journal); err != nil {
+// journal appends a group's entries to the WARC file, and the backlog when it is due.
+func (c *committer) journal(g *group, last bool) error {
+	for _, e := range g.quiet {
+		if e.Capture != nil {
+			c.postponed++
+		}
+	}
+	entries := g.entries
+	hasNews := c.postponed > 0 || len(g.entries) > 0 || c.appender.hasFile()
+	if c.postponed >= entriesPerRecord || last && hasNews {
+		waiting, forget, err := takeBacklog(c.db)
+		if err != nil {
 			return err
 		}
+		entries, c.postponed = slices.Concat(waiting, g.quiet, entries), 0
+		g.changes = append(g.changes, forget)
+	} else if len(g.quiet) > 0 {
+		g.changes = append(g.changes, postpone(g.quiet))
+	}
+	for chunk := range slices.Chunk(entries, entriesPerRecord) {
+		if err := c.appender.append(newJournal(chunk)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *committer) commit(g *group, last bool) error {
+	if err := c.journal(g, last); err != nil {
+		return err
 	}
 	return c.appender.commit(last, func(records []*fileRecord) error {
 		if len(records) == 0 && len(g.changes) == 0 {

@@ -54,6 +54,31 @@ func (r *Reader) CopyAsResponse(ctx context.Context, w io.Writer, revisit Record
 	return writeRecords(w, []*pendingRecord{asResponse(own.fields, revisit.Status, own.header, interruptible{ctx, body})})
 }
 
+// CopyAsSeen writes to w a new record which says that record's URL gave the same
+// at a later time, and returns its length. It is a revisit of original, unless record is a resource.
+func (r *Reader) CopyAsSeen(ctx context.Context, w io.Writer, record, original Record, at time.Time) (length int64, err error) {
+	own, err := r.openPayload(record)
+	if err != nil {
+		return 0, err
+	}
+	defer own.Close()
+	seen := newPending(record.Type, record.URL, at, record.Private)
+	seen.ContentType, seen.PayloadDigest = own.fields.ContentType, record.Digest
+	if record.Type != warc.Resource {
+		seen.revisit(warc.ProfileIdentical, original)
+		seen.Truncated = "length"
+		seen.block = []warc.Block{bytes.NewReader(warc.ResponseHead(record.Status, own.header, -1))}
+		return writeRecords(w, []*pendingRecord{seen})
+	}
+	body, err := warc.NewSpool("", own)
+	if err != nil {
+		return 0, err
+	}
+	defer body.Close()
+	seen.block = []warc.Block{interruptible{ctx, body}}
+	return writeRecords(w, []*pendingRecord{seen})
+}
+
 // asResponse returns the response that a revisit stands for, under the same ID.
 func asResponse(revisit warc.Header, status int, header http.Header, body warc.Block) *pendingRecord {
 	d := &pendingRecord{fileRecord: fileRecord{Header: revisit, status: status, http: header}}
@@ -64,4 +89,4 @@ func asResponse(revisit warc.Header, status int, header http.Header, body warc.B
 }
 
 // IsPrivate reports whether a record that was copied out of a store is marked as [Record.Private].
-func IsPrivate(h *warc.Header) bool { return (&fileRecord{Header: *h}).record().Private }
+func IsPrivate(h *warc.Header) bool { return (&fileRecord{Header: *h}).isPrivate() }

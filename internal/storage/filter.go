@@ -22,8 +22,8 @@ func (r *Reader) Filtered(f Filter) *Reader {
 }
 
 // captures yields those of a scan that the filter shows.
-func (r *Reader) captures(q index.Query) iter.Seq2[Capture, error] {
-	all := index.Each(r.index, q, decodeValue[Capture])
+func (r *Reader) captures(q captureQuery) iter.Seq2[Capture, error] {
+	all := r.allCaptures(q)
 	if r.filter == nil {
 		return all
 	}

@@ -8,6 +8,7 @@ import (
 	"io"
 	"time"
 
+	"github.com/holdfast/holdfast/cache/warc"
 	"github.com/holdfast/holdfast/internal/storage/index"
 	"github.com/holdfast/holdfast/link"
 )
@@ -52,6 +53,13 @@ const (
 	entryField   = "holdfast: "
 	versionField = "holdfast-format: "
 )
+
+func newJournal(entries []entry) *pendingRecord {
+	journal := &pendingRecord{block: []warc.Block{bytes.NewReader(encodeJournal(entries))}}
+	journal.Header = warc.Header{Type: warc.Metadata, ID: warc.NewID(), Date: time.Now(), ContentType: fieldsType}
+	journal.entries = entries
+	return journal
+}
 
 func encodeJournal(entries []entry) []byte {
 	var block []byte

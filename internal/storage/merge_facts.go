@@ -46,8 +46,8 @@ func (r *Reader) knows(e entry) (bool, error) {
 		data, err := r.get(index.Redated, redatedKey(e.Redate.URL, e.Redate.Of, e.Redate.From))
 		return data != nil, err
 	case e.Capture != nil:
-		data, err := r.get(index.Captures, capturePrefix(e.Capture.URL, e.Capture.Standing)+timeKey(e.Capture.At))
-		return data != nil, err
+		c, err := r.lastCapture(e.Capture.URL, e.Capture.Standing, e.Capture.At)
+		return c.At.Equal(e.Capture.At), err
 	case e.Verdict != nil:
 		l, err := r.wholeLink(e.Verdict.URL)
 		return slices.ContainsFunc(l.History, func(c Change) bool { return c.At.Equal(e.Verdict.At) }), err
@@ -77,9 +77,18 @@ func (r *Reader) wholeLink(u link.URL) (Link, error) {
 	return decodeLink(u, data)
 }
 
-// AddIndex takes what only the index of a store holds, after its files: the
-// checks that are newer than ours, and the notes that we lack.
+// AddIndex takes what only the index of a store holds, after its files: its
+// backlog, the checks that are newer than ours, and the notes that we lack.
 func (m *Merger) AddIndex(ctx context.Context, from *Reader) error {
+	for row, err := range backlog(from.index) {
+		if err := cmp.Or(err, ctx.Err()); err != nil {
+			return err
+		}
+		// A run that is writing may have added captures of records that came after the files were read.
+		if err := m.addJournal(row.entries, new(losses)); err != nil {
+			return err
+		}
+	}
 	for theirs, err := range from.Links() {
 		if err := cmp.Or(err, ctx.Err()); err != nil {
 			return err

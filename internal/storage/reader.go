@@ -133,7 +133,7 @@ func (r *Reader) RunAt(t time.Time) (Run, bool, error) {
 
 // Captures yields the captures of every URL that starts with prefix, by URL, standing and time.
 func (r *Reader) Captures(prefix string) iter.Seq2[Capture, error] {
-	return r.captures(index.Query{Bucket: index.Captures, Prefix: prefix})
+	return r.captures(captureQuery{prefix: prefix})
 }
 
 // CapturesOf returns all of u's captures, oldest first.
@@ -145,7 +145,7 @@ func (r *Reader) CapturesOf(u link.URL) ([]Capture, error) {
 		}
 		captures = append(captures, capture)
 	}
-	slices.SortStableFunc(captures, func(a, b Capture) int { return a.At.Compare(b.At) })
+	slices.SortStableFunc(captures, byCaptureTime)
 	return captures, nil
 }
 
@@ -160,12 +160,8 @@ func (r *Reader) Oldest(u link.URL, standing Standing, at time.Time) (Copy, bool
 }
 
 func (r *Reader) firstSound(u link.URL, standing Standing, at time.Time, reverse bool) (Copy, bool, error) {
-	q := index.Query{Bucket: index.Captures, Prefix: capturePrefix(u, standing), Reverse: reverse}
-	if !at.IsZero() {
-		q.From = q.Prefix + timeKey(at)
-	}
 	fallback := false
-	for capture, err := range r.captures(q) {
+	for capture, err := range r.captures(captureQuery{capturePrefix(u, standing), at, reverse}) {
 		if err != nil {
 			return Copy{}, false, err
 		}

@@ -96,9 +96,10 @@ func rescue(db *index.DB, from *Reader) error {
 		}))
 }
 
-// carryOver copies what only an index holds: the notes that db lacks, and the checks that are as new as its own.
+// carryOver copies what only an index holds: its backlog, the notes that db lacks, and the checks that are as new as its own.
 func carryOver(db *index.DB, from *Reader) error {
 	return errors.Join(
+		inBatches(db, backlog(from.index), func(t *txn, row backlogRow) error { return postpone(row.entries)(t) }),
 		inBatches(db, from.notes(), func(t *txn, note index.Pair) error {
 			if t.Get(index.Notes, string(note.Key)) == nil {
 				t.Put(index.Notes, string(note.Key), note.Value)

@@ -50,7 +50,9 @@ func TestBodiesComeBack(t *testing.T) {
 		} {
 			x := exchange(pageA, night(1), test.sent)
 			x.Header["Content-Encoding"] = test.encoding
-			first, again := w.keep(x), w.keep(x)
+			first := w.keep(x)
+			x.URL = pageB
+			again := w.keep(x)
 			check(w.Sync())
 			x.Status, x.Header, x.Unmodified = http.StatusNotModified, http.Header{}, &again
 			unmodified := w.keep(x)
@@ -59,8 +61,8 @@ func TestBodiesComeBack(t *testing.T) {
 					t.Errorf("%s, %s %d: got %.40q", name, record.Type, record.Status, got)
 				}
 			}
-			if again.RefersTo != first.ID || unmodified.RefersTo != first.ID {
-				t.Errorf("%s: the revisits do not name the response", name)
+			if again.RefersTo != first.ID || unmodified.ID != again.ID {
+				t.Errorf("%s: the revisit does not name the response, or the 304 has a record", name)
 			}
 		}
 	})
@@ -88,6 +90,7 @@ func TestWhatStandsInForWhat(t *testing.T) {
 		first, second := exchange(pageA, night(1), "body"), exchange(test.url, night(2), "body")
 		test.first(&first)
 		test.second(&second)
+		second.Header.Set("Etag", "new") // or it would need no record at all
 		s.write(func(w writer) { w.keep(first) })
 		s.write(func(w writer) {
 			if got := w.keep(second).Type; got != test.want {

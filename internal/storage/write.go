@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/holdfast/holdfast/cache/warc"
-	"github.com/holdfast/holdfast/internal/storage/index"
 	"github.com/holdfast/holdfast/link"
 )
 
@@ -36,26 +35,26 @@ type Exchange struct {
 	Unmodified *Record
 }
 
-// KeepExchange appends an exchange to the archive. A payload seen before, or a
-// 304, costs one revisit record. Nothing refers to the record until [Store.SaveCapture].
+// KeepExchange appends an exchange to the archive, and returns the record that
+// stands for it. A payload seen before costs one revisit record. A 304, and an
+// answer that is as the URL's last one was, cost nothing: the record is the earlier one.
+// Nothing refers to a new record until [Store.SaveCapture].
 func (s *Store) KeepExchange(ctx context.Context, x Exchange) (Record, error) {
+	if x.Unmodified != nil {
+		return *x.Unmodified, nil
+	}
 	answer := newPending(warc.Response, x.URL, x.Began, x.Private)
 	answer.ID = cmp.Or(x.ID, answer.ID)
 	answer.ContentType, answer.IPAddress = "application/http;msgtype=response", x.Addr
 	answer.status, answer.http = x.Status, x.Header
-
-	if x.Unmodified != nil {
-		original, err := s.Original(*x.Unmodified)
-		if err != nil {
-			return Record{}, err
-		}
-		answer.revisit(warc.ProfileNotModified, original)
-		answer.block = []warc.Block{bytes.NewReader(warc.ResponseHead(x.Status, x.Header, -1))}
-		return s.keep(ctx, answer)
-	}
-
 	answer.PayloadDigest, answer.Truncated = warc.Digest(x.Sum), x.Truncated
 	answer.block = []warc.Block{bytes.NewReader(warc.ResponseHead(x.Status, x.Header, x.Body.Size()))}
+	if x.Truncated == "" && x.ID == "" {
+		last, same, err := s.unchanged(ctx, answer, x.Body)
+		if same || err != nil {
+			return last, err
+		}
+	}
 	if x.Truncated == "" {
 		unlock, err := s.payloadLocks.lock(ctx, answer.PayloadDigest)
 		if err != nil {
@@ -160,24 +159,21 @@ func (b interruptible) ReadAt(p []byte, offset int64) (int, error) {
 // SaveCapture records the standing of a visit.
 func (s *Store) SaveCapture(c Capture) {
 	c.At = stamp(c.At)
-	var entries []entry
-	newest, err := s.newestCapture(c.URL, c.Standing)
-	if err == nil && isAhead(newest.At, c.At) {
-		var ahead []time.Time
-		ahead, err = s.capturesAhead(c.URL, c.At)
-		c.At, entries = makeRoom(c.URL, captureSeries, ahead, c.At)
+	last, err := s.lastCapture(c.URL, c.Standing, time.Time{})
+	switch {
+	case err != nil:
+		s.commits.fail(err)
+	case isAhead(last.At, c.At):
+		ahead, err := s.capturesAhead(c.URL, c.At)
+		s.commits.fail(err)
+		var corrections []entry
+		c.At, corrections = makeRoom(c.URL, captureSeries, ahead, c.At)
+		s.commits.add(nil, append(corrections, entry{Capture: &c})...)
+	case c.Repeats(last):
+		s.commits.addQuiet(entry{Capture: &c})
+	default:
+		s.commits.add(nil, entry{Capture: &c})
 	}
-	s.commits.fail(err)
-	s.commits.add(nil, append(entries, entry{Capture: &c})...)
-}
-
-// newestCapture returns u's last capture of a standing, sound or not, or a zero one.
-func (r *Reader) newestCapture(u link.URL, standing Standing) (Capture, error) {
-	pairs, err := r.index.Scan(index.Query{Bucket: index.Captures, Prefix: capturePrefix(u, standing), Reverse: true, Limit: 1})
-	if len(pairs) == 0 {
-		return Capture{}, err
-	}
-	return decodeValue[Capture](pairs[0])
 }
 
 // SaveCheck records a look at a link, which the store knew as prior until now.
@@ -243,5 +239,5 @@ func (s *Store) AcceptFrom(u link.URL, at time.Time) error {
 // SaveRun records the tally of a finished command.
 func (s *Store) SaveRun(run Run) {
 	run.Started, run.Ended = stamp(run.Started), stamp(run.Ended)
-	s.commits.add(nil, entry{Run: &run})
+	s.commits.addQuiet(entry{Run: &run})
 }

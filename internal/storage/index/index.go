@@ -53,12 +53,14 @@ const (
 	Cited     Bucket = "cited"
 	Runs      Bucket = "runs"
 	Redated   Bucket = "redated"
+	Latest    Bucket = "latest"
+	Backlog   Bucket = "backlog"
 	Notes     Bucket = "notes"
 	// Frontiers holds buckets, which package frontier reaches through bbolt itself.
 	Frontiers Bucket = "frontiers"
 )
 
-var buckets = []Bucket{Meta, Files, Records, Payloads, Captures, Links, Citations, Cited, Runs, Redated, Notes, Frontiers}
+var buckets = []Bucket{Meta, Files, Records, Payloads, Captures, Links, Citations, Cited, Runs, Redated, Latest, Backlog, Notes, Frontiers}
 
 // versionKey is in [Meta], which has no checksums, so that every release can read it.
 const versionKey = "version"

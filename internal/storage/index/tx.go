@@ -2,6 +2,7 @@ package index
 
 import (
 	"cmp"
+	"iter"
 	"maps"
 	"runtime/debug"
 	"slices"
@@ -50,6 +51,19 @@ func (tx *Tx) Get(bucket Bucket, key string) []byte {
 	value, err := unwrap(bucket, []byte(key), stored)
 	tx.err = cmp.Or(tx.err, err)
 	return value
+}
+
+// Stored yields the pairs that q asks for as they were when the transaction began. They are valid until it ends.
+func (tx *Tx) Stored(q Query) iter.Seq2[[]byte, []byte] {
+	return func(yield func(key, value []byte) bool) {
+		for key, stored := range q.in(tx.bolt.Bucket([]byte(q.Bucket))) {
+			value, err := unwrap(q.Bucket, key, stored)
+			tx.err = cmp.Or(tx.err, err)
+			if err != nil || !yield(key, value) {
+				return
+			}
+		}
+	}
 }
 
 // Put sets the value of a key, or deletes the key if value is nil.

@@ -38,8 +38,10 @@ type choice struct {
 	redirects map[link.URL][]dated
 	// origins has those of the records that captures have brought in.
 	origins map[string]bool
-	pages   []page
-	drifted int
+	// sightings has the times at which records were seen again, unchanged.
+	sightings []dated
+	pages     []page
+	drifted   int
 }
 
 type version struct {
@@ -130,7 +132,7 @@ func (c *choice) takeCaptures(ctx context.Context) error {
 	var known storage.Link
 	var listed string // the last version of known that is in the list of pages
 	var citedAt time.Time
-	for capture, err := range c.store.Captures("") {
+	for capture, err := range firstAndLast(c.store.Captures(""), c.filter) {
 		err = cmp.Or(err, ctx.Err())
 		if err == nil && capture.URL != known.URL {
 			known, err = c.store.Link(capture.URL)
@@ -144,7 +146,7 @@ func (c *choice) takeCaptures(ctx context.Context) error {
 			wanted = !c.hasGood[replayKey(capture.URL)] && !c.hasGood[replayKey(capture.FinalURL)]
 		}
 		// The verdict is the link's of today, so that the copies of what has died can be picked.
-		if !wanted || !c.filter.Time(capture.At) || !c.filter.Host(capture.URL) || !c.filter.Verdict(cmp.Or(known.Last.Verdict, capture.Verdict)) {
+		if !wanted || !c.filter.Host(capture.URL) || !c.filter.Verdict(cmp.Or(known.Last.Verdict, capture.Verdict)) {
 			continue
 		}
 		record, reached, err := c.takeCapture(capture)

@@ -48,6 +48,7 @@ func (c *choice) takeCapture(capture storage.Capture) (_ storage.Record, from li
 	if !taken || capture.Standing == storage.Bad {
 		return record, "", err
 	}
+	c.noteSighting(record, capture.At)
 	led, err := c.takeRedirects(capture, record)
 	from = record.URL
 	if led {
@@ -68,10 +69,9 @@ func (c *choice) takeRedirects(capture storage.Capture, end storage.Record) (led
 		if led || len(records) == 0 {
 			return storage.Record{}, false, nil
 		}
-		// A page's capture is dated before its requests, and a document's when its API was asked.
-		i, _ := slices.BinarySearchFunc(records, dated{date: capture.At}, byDate)
-		if i == len(records) || i > 0 && end.Type == warc.Resource && isNearer(records[i-1].date, records[i].date, capture.At) {
-			i--
+		i, err := c.hopOf(capture, records, end.Type == warc.Resource)
+		if err != nil {
+			return storage.Record{}, false, err
 		}
 		record, err := c.store.Record(records[i].id)
 		return record, err == nil, err
@@ -89,8 +89,29 @@ func (c *choice) takeRedirects(capture storage.Capture, end storage.Record) (led
 		if !taken {
 			return false, err
 		}
+		c.noteSighting(hop, capture.At)
 	}
 	return led, nil
+}
+
+// hopOf returns which of a URL's records answered on the way to a capture.
+func (c *choice) hopOf(capture storage.Capture, records []dated, isDocument bool) (int, error) {
+	// A page's capture is dated before its requests, and a document's when its API was asked.
+	i, _ := slices.BinarySearchFunc(records, dated{date: capture.At}, byDate)
+	if i == 0 {
+		return 0, nil
+	}
+	if i == len(records) || isDocument && isNearer(records[i-1].date, records[i].date, capture.At) {
+		return i - 1, nil
+	}
+	// An answer that was unchanged left no record, and the next one is then a later visit's.
+	for _, standing := range []storage.Standing{capture.Standing, storage.Bad} {
+		next, found, err := c.store.Oldest(capture.URL, standing, capture.At.Add(time.Nanosecond))
+		if err != nil || found && !records[i].date.Before(next.At) {
+			return i - 1, err
+		}
+	}
+	return i, nil
 }
 
 func isNearer(a, b, to time.Time) bool { return a.Sub(to).Abs() < b.Sub(to).Abs() }

@@ -142,7 +142,9 @@ func (p *packer) addArchive(ctx context.Context, chosen *choice) (index []string
 			line.Filename = name
 			index = append(index, line.String())
 		}
-		return nil
+		seen, err := chosen.writeSightings(ctx, m)
+		index = append(index, seen...)
+		return err
 	})
 	return index, err
 }
