@@ -52,9 +52,19 @@ func ReadResponseHead(r *bufio.Reader) (status int, header http.Header, err erro
 	if status < 1 || status > 999 {
 		return 0, nil, fmt.Errorf("malformed HTTP status line %.40q", first)
 	}
-	header = make(http.Header, len(fields))
+	return status, httpHeader(fields), nil
+}
+
+// ReadRequestHeader returns the header of a stored request, or an empty one if that cannot be read.
+func ReadRequestHeader(r *bufio.Reader) http.Header {
+	_, fields, _ := readHead(r)
+	return httpHeader(fields)
+}
+
+func httpHeader(fields []Field) http.Header {
+	header := make(http.Header, len(fields))
 	for _, f := range fields {
 		header.Add(f.Name, f.Value)
 	}
-	return status, header, nil
+	return header
 }

@@ -23,8 +23,7 @@ func newMergeCommand(a *app) *cobra.Command {
 		Use:   "merge STORE|FILE.warc[.gz]|FILE.wacz...",
 		Short: "Join other stores, WARC and WACZ files into the store",
 		Long: `Merge adds to the store what it lacks of other stores, and of WARC and WACZ
-files. It does not change them, and merging twice changes nothing. To take URLs
-down, merge a store with --exclude into a new one, and delete the old.
+files. It does not change them, and merging twice changes nothing.
 
 Exit status: 0, all was merged; 1, a source has damage, and the rest was merged;
 2, the job could not be done.`,

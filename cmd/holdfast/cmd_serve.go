@@ -54,9 +54,7 @@ func runServe(ctx context.Context, a *app, pages saved.Pages, addr string) error
 	}
 
 	opts := viewer.Options{Host: host, Terms: a.terms(crawl.Defaults())}
-	if dir, err := os.UserCacheDir(); err == nil {
-		opts.CacheDir = filepath.Join(dir, "holdfast", "search")
-	}
+	opts.CacheDir = searchCacheDir()
 	v := viewer.New(pages, opts)
 	defer v.Close()
 	if bound.IP.IsUnspecified() {
@@ -64,4 +62,13 @@ func runServe(ctx context.Context, a *app, pages saved.Pages, addr string) error
 	}
 	fmt.Fprintf(a.stdout, "http://%s/\n", net.JoinHostPort(host, strconv.Itoa(bound.Port)))
 	return v.Serve(ctx, listener)
+}
+
+// searchCacheDir returns where the search indexes are kept, or "" if there is no such place.
+func searchCacheDir() string {
+	dir, err := os.UserCacheDir()
+	if err != nil {
+		return ""
+	}
+	return filepath.Join(dir, "holdfast", "search")
 }

@@ -27,7 +27,7 @@ import (
 	"github.com/holdfast/holdfast/sources/hackernews/hntest"
 )
 
-var storeKills = flag.Int("kills", 5, "how many processes TestKillsLoseNothingReported kills")
+var storeKills = flag.Int("kills", 5, "how many processes each test of kills kills")
 
 // A keeper runs real processes on the default store of one folder.
 type keeper struct {
@@ -185,7 +185,10 @@ func TestKillsLoseNothingReported(t *testing.T) {
 		// The files alone must have them too.
 		twin := &keeper{t, k.web, t.TempDir()}
 		k.check(os.CopyFS(filepath.Join(twin.store(), "warc"), os.DirFS(filepath.Join(k.store(), "warc"))))
-		twin.run("verify", "--repair")
+		// Without the index, a record that the kill tore is reported, since a cut copy looks the same.
+		if out, err := process(k.web, twin.dir, "verify", "--repair").Output(); err != nil && !bytes.Contains(out, []byte("killed run")) {
+			t.Fatalf("verify --repair: %v\n%s", err, out)
+		}
 		twin.wantBodies(bodies, reported)
 		k.check(os.RemoveAll(twin.dir))
 		k.run("verify")
@@ -270,7 +273,7 @@ func TestOtherToolsReadOurFiles(t *testing.T) {
 		warctest.Validate(t, data)
 		text += warctest.Text(t, data)
 	}
-	for _, want := range []string{"WARC-Type: request", "WARC-Type: resource", warc.ProfileIdentical, warc.ProfileNotModified, "Holdfast-Private", `holdfast: {"capture"`} {
+	for _, want := range []string{"WARC-Type: request", "WARC-Type: resource", warc.ProfileIdentical, "Holdfast-Private", `holdfast: {"capture"`} {
 		if !strings.Contains(text, want) {
 			t.Errorf("no record has %q", want)
 		}

@@ -132,7 +132,7 @@ func (r *Reader) openPayload(record Record) (*payload, error) {
 	var err error
 	p.file, err = r.volume.Open(record.File)
 	if errors.Is(err, volume.ErrAbsent) {
-		return nil, p.damaged(err)
+		return p.reopen(err)
 	} else if err != nil {
 		return nil, err
 	}
@@ -149,6 +149,20 @@ func (r *Reader) openPayload(record Record) (*payload, error) {
 	}
 	p.fields, p.block = found.Header, found.Block
 	return p, nil
+}
+
+// reopen looks for a record whose file is absent. A prune may have moved or dropped it since it was looked up.
+func (p *payload) reopen(cause error) (*payload, error) {
+	now, found, err := p.reader.indexedRecord(p.record.ID)
+	switch {
+	case err != nil:
+		return nil, err
+	case !found:
+		return nil, fmt.Errorf("record %s: %w", p.record.ID, ErrDamaged)
+	case now.File == p.record.File:
+		return nil, p.damaged(cause)
+	}
+	return p.reader.openPayload(now)
 }
 
 func (p *payload) Read(buf []byte) (n int, _ error) {

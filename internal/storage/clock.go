@@ -115,6 +115,14 @@ func (e entry) withTrueTime(get func(index.Bucket, string) []byte) entry {
 	return e
 }
 
+// withTrueTime passes over an error, which applying the entry meets again.
+func (r *Reader) withTrueTime(e entry) entry {
+	return e.withTrueTime(func(bucket index.Bucket, key string) []byte {
+		value, _ := r.get(bucket, key)
+		return value
+	})
+}
+
 // applyRedate moves the facts that are in the index already.
 func (t *txn) applyRedate(e *redateEntry) error {
 	key := redatedKey(e.URL, e.Of, e.From)

@@ -93,3 +93,13 @@ func TestAClockThatWasResetChangesNoDate(t *testing.T) {
 		t.Errorf("got %+v", s.facts().Captures)
 	}
 }
+
+func TestAnAcceptanceAheadOfItsCaptureIsNotPinned(t *testing.T) {
+	s, now := newShop(t), earliestTrueTime.AddDate(0, 1, 0)
+	for _, at := range []time.Time{now.AddDate(1, 0, 0), now} {
+		s.writeAt(at, func(w writer) { check(w.AcceptFrom(pageA, at)) })
+	}
+	if got := must(s.read().Link(pageA)).Accepted; !got.Equal(now) {
+		t.Errorf("drift is measured from %v", got)
+	}
+}

@@ -50,6 +50,7 @@ type committer struct {
 	hurry    chan struct{} // ends a rest
 	closing  chan struct{}
 	stopped  chan struct{}
+	stopping sync.Once
 	// postponed counts the captures that this run has in the backlog.
 	postponed int
 
@@ -228,8 +229,9 @@ func (c *committer) commit(g *group, last bool) error {
 	})
 }
 
+// stop makes the last commit. It may be called again.
 func (c *committer) stop() error {
-	close(c.closing)
+	c.stopping.Do(func() { close(c.closing) })
 	<-c.stopped
 	if c.err != nil {
 		c.appender.abandon()

@@ -17,6 +17,10 @@ func (r *Reader) CopyRecord(ctx context.Context, w io.Writer, record Record) (le
 	if err := r.check(ctx, record); err != nil {
 		return 0, err
 	}
+	// A prune may have moved it.
+	if record, err = r.Record(record.ID); err != nil {
+		return 0, err
+	}
 	f, err := r.volume.Open(record.File)
 	if err != nil {
 		return 0, err

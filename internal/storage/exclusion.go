@@ -29,12 +29,19 @@ func (x exclusion) answer(u link.URL, location string) bool {
 }
 
 func (x exclusion) record(p *fileRecord) bool {
-	return x.answer(link.URL(p.TargetURI), p.http.Get("Location"))
+	return x.answer(link.URL(p.TargetURI), p.http.Get("Location")) || x.url(p.http.Get("Referer"))
 }
 
 func (x exclusion) finding(u link.URL, f link.Finding) bool {
 	return x != nil && (x.url(string(u)) || x.url(string(f.FinalURL)) || x.url(string(f.MovedTo)) ||
 		slices.ContainsFunc(strings.Fields(f.Detail), func(word string) bool { return strings.ContainsAny(word, "./") && x(word) }))
+}
+
+// check returns a link's last check less what x matches, and false if that is the finding itself.
+func (x exclusion) check(l Link) (Check, bool) {
+	check := l.Last
+	check.MissingAssets = slices.DeleteFunc(check.MissingAssets, func(u link.URL) bool { return x.url(string(u)) })
+	return check, !x.finding(l.URL, check.Finding)
 }
 
 func (x exclusion) entry(e entry) bool {
@@ -56,11 +63,16 @@ func (x exclusion) entry(e entry) bool {
 
 // note matches a note that is kept under a host or an origin, if all of that is excluded, and one that names an excluded URL.
 func (x exclusion) note(note index.Pair) bool {
+	if x == nil {
+		return false
+	}
 	_, key, _ := strings.Cut(string(note.Key), separator)
 	if !strings.Contains(key, "://") {
 		key = "https://" + key
+	} else if x(key) {
+		return true
 	}
-	return x.url(key+"/robots.txt") || x != nil && slices.ContainsFunc(quotedURL.FindAll(note.Value, -1), func(quoted []byte) bool {
+	return x(key+"/robots.txt") || slices.ContainsFunc(quotedURL.FindAll(note.Value, -1), func(quoted []byte) bool {
 		var u string
 		return json.Unmarshal(quoted, &u) == nil && x(u)
 	})
@@ -68,7 +80,7 @@ func (x exclusion) note(note index.Pair) bool {
 
 var quotedURL = regexp.MustCompile(`(?i)"https?:(\\.|[^"\\])*"`)
 
-// absentFrom reads a store's files, which are never rewritten, for what x matches.
+// absentFrom reads a store's files, which a merge does not rewrite, for what x matches.
 func (x exclusion) absentFrom(ctx context.Context, s *Store) error {
 	if x == nil {
 		return nil
@@ -80,7 +92,7 @@ func (x exclusion) absentFrom(ctx context.Context, s *Store) error {
 	for _, file := range files {
 		found, err := file.scan(0, func(p *fileRecord) error {
 			if x.record(p) || x.url(p.RefersToURI) || slices.ContainsFunc(p.entries, x.entry) {
-				return fmt.Errorf("it already holds an excluded URL, in %s; merge it into a new folder", p.file)
+				return fmt.Errorf("it already holds an excluded URL, in %s; take that down with prune --exclude", p.file)
 			}
 			return ctx.Err()
 		})

@@ -243,6 +243,8 @@ func readRecord(records *warc.Reader) (*fileRecord, error) {
 	case p.Type == warc.Response || p.Type == warc.Revisit:
 		// Other tools write responses that are not HTTP, and revisits with no block.
 		p.status, p.http, _ = warc.ReadResponseHead(record.Block)
+	case p.Type == warc.Request:
+		p.http = warc.ReadRequestHeader(record.Block)
 	case p.ContentType == fieldsType:
 		if p.entries, err = decodeFields(record.Block); err != nil {
 			return nil, err

@@ -1,7 +1,6 @@
 package storage
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -173,7 +172,7 @@ func (m *Merger) addOriginals(ctx context.Context, f volume.File, file *File) (f
 		if file.Unsealed && p.end > file.Size {
 			return nil
 		}
-		if p.Type == warc.Request && held != nil && p.ConcurrentTo == held[0].ID {
+		if p.Type == warc.Request && held != nil && p.ConcurrentTo == held[0].ID && !m.exclude.record(p) {
 			held = append(held, verbatim(ctx, f, p))
 		}
 		if err := cmp.Or(flush(), ctx.Err()); err != nil {
@@ -247,8 +246,7 @@ func (m *Merger) addRevisit(ctx context.Context, f volume.File, p *fileRecord) e
 	case err != nil && !errors.Is(err, ErrDamaged):
 		return err
 	case err == nil && original.ID != p.RefersTo:
-		d.revisit(p.Profile, original)
-		d.packed, d.block = nil, []warc.Block{bytes.NewReader(warc.ResponseHead(p.status, p.http, -1))}
+		d.repoint(original)
 	case err != nil && left && p.status != http.StatusNotModified:
 		return m.inherit(ctx, p, at)
 	case m.exclude.url(p.RefersToURI):

@@ -37,10 +37,7 @@ func (m *Merger) addEntry(e entry) error {
 
 // knows reports whether the index already has an entry, or a later word on the same thing.
 func (r *Reader) knows(e entry) (bool, error) {
-	e = e.withTrueTime(func(bucket index.Bucket, key string) []byte {
-		value, _ := r.get(bucket, key) // applying the entry meets the error again
-		return value
-	})
+	e = r.withTrueTime(e)
 	switch {
 	case e.Redate != nil:
 		data, err := r.get(index.Redated, redatedKey(e.Redate.URL, e.Redate.Of, e.Redate.From))
@@ -119,12 +116,11 @@ func (m *Merger) addNote(note index.Pair) error {
 
 func (m *Merger) addCheck(theirs Link) error {
 	ours, err := m.store.Link(theirs.URL)
-	check := theirs.Last
-	check.MissingAssets = slices.DeleteFunc(check.MissingAssets, func(u link.URL) bool { return m.exclude.url(string(u)) })
+	check, allowed := m.exclude.check(theirs)
 	if ours.Accepted.After(theirs.Accepted) {
 		check.Drifted, check.Compared = false, ""
 	}
-	if err != nil || len(ours.History) == 0 || m.exclude.finding(theirs.URL, check.Finding) || !check.outranks(ours.Last) {
+	if err != nil || len(ours.History) == 0 || !allowed || !check.outranks(ours.Last) {
 		return err
 	}
 	m.store.commits.add(func(t *txn) error { return t.editLink(theirs.URL, func(l *Link) { l.Last = check }) })

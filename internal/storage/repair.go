@@ -69,7 +69,7 @@ func rebuild(ctx context.Context, dir string, db, old *index.DB) (damage []Damag
 		if len(damage) > 0 {
 			err = rescue(db, from)
 		}
-		if err := cmp.Or(err, carryOver(db, from)); err != nil {
+		if err := cmp.Or(err, carryOverBacklog(db, from), carryOver(db, from, nil)); err != nil {
 			return nil, err
 		}
 	}
@@ -80,39 +80,75 @@ func rebuild(ctx context.Context, dir string, db, old *index.DB) (damage []Damag
 // rescue takes from the old index what damaged journal records held, so that no sound capture is lost with them.
 func rescue(db *index.DB, from *Reader) error {
 	return cmp.Or(
-		inBatches(db, index.Each(from.index, index.Query{Bucket: index.Redated}, decodeRedate), (*txn).applyRedate),
-		inBatches(db, from.Captures(""), func(t *txn, c Capture) error { return t.applyEntry(entry{Capture: &c}) }),
-		inBatches(db, from.cited(""), func(t *txn, c citationEntry) error { return t.applyEntry(entry{Citation: &c}) }),
-		inBatches(db, from.Runs(), func(t *txn, r Run) error { return t.applyEntry(entry{Run: &r}) }),
-		inBatches(db, from.Links(), func(t *txn, l Link) error {
-			var err error
-			for _, at := range l.Acceptances {
-				err = cmp.Or(err, t.applyEntry(entry{Accept: &acceptEntry{l.URL, at}}))
-			}
-			for _, change := range l.History {
-				err = cmp.Or(err, t.applyEntry(entry{Verdict: &verdictEntry{l.URL, change}}))
-			}
-			return err
-		}))
+		inBatches(db, from.entries(), (*txn).applyEntry),
+		inBatches(db, from.Captures(""), func(t *txn, c Capture) error { return t.applyEntry(entry{Capture: &c}) }))
 }
 
-// carryOver copies what only an index holds: its backlog, the notes that db lacks, and the checks that are as new as its own.
-func carryOver(db *index.DB, from *Reader) error {
+// entries yields the facts of the index, other than captures, as the journal has them.
+func (r *Reader) entries() iter.Seq2[entry, error] {
+	return func(yield func(entry, error) bool) {
+		emit := func(e entry, err error) bool { return yield(e, err) && err == nil }
+		for redate, err := range index.Each(r.index, index.Query{Bucket: index.Redated}, decodeRedate) {
+			if !emit(entry{Redate: redate}, err) {
+				return
+			}
+		}
+		for citation, err := range r.cited("") {
+			if !emit(entry{Citation: &citation}, err) {
+				return
+			}
+		}
+		for run, err := range r.Runs() {
+			if !emit(entry{Run: &run}, err) {
+				return
+			}
+		}
+		for l, err := range r.Links() {
+			if err != nil {
+				emit(entry{}, err)
+				return
+			}
+			for _, e := range l.entries() {
+				if !emit(e, nil) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func (l Link) entries() (entries []entry) {
+	for _, change := range l.History {
+		entries = append(entries, entry{Verdict: &verdictEntry{l.URL, change}})
+	}
+	for _, at := range l.Acceptances {
+		entries = append(entries, entry{Accept: &acceptEntry{l.URL, at}})
+	}
+	return entries
+}
+
+func carryOverBacklog(db *index.DB, from *Reader) error {
+	return inBatches(db, backlog(from.index), func(t *txn, row backlogRow) error { return postpone(row.entries)(t) })
+}
+
+// carryOver copies what only an index holds and x does not match: the notes
+// that db lacks, and the checks that are as new as its own.
+func carryOver(db *index.DB, from *Reader, x exclusion) error {
 	return errors.Join(
-		inBatches(db, backlog(from.index), func(t *txn, row backlogRow) error { return postpone(row.entries)(t) }),
 		inBatches(db, from.notes(), func(t *txn, note index.Pair) error {
-			if t.Get(index.Notes, string(note.Key)) == nil {
+			if t.Get(index.Notes, string(note.Key)) == nil && !x.note(note) {
 				t.Put(index.Notes, string(note.Key), note.Value)
 			}
 			return nil
 		}),
 		inBatches(db, from.Links(), func(t *txn, theirs Link) error {
-			if t.Get(index.Links, string(theirs.URL)) == nil {
+			check, allowed := x.check(theirs)
+			if !allowed || t.Get(index.Links, string(theirs.URL)) == nil {
 				return nil
 			}
 			return t.editLink(theirs.URL, func(ours *Link) {
-				if !theirs.Last.At.Before(ours.Last.At) && !Differs(theirs.Last.Finding, ours.Last.Finding) {
-					ours.Last = theirs.Last
+				if !check.At.Before(ours.Last.At) && !Differs(check.Finding, ours.Last.Finding) {
+					ours.Last = check
 				}
 			})
 		}))

@@ -7,6 +7,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/holdfast/holdfast/cache/warc"
@@ -107,6 +108,12 @@ func stamp(t time.Time) time.Time { return t.UTC().Truncate(time.Millisecond) }
 func (d *pendingRecord) revisit(profile string, original Record) {
 	d.Type, d.Profile, d.PayloadDigest = warc.Revisit, profile, original.Digest
 	d.RefersTo, d.RefersToURI, d.RefersToDate = original.ID, string(original.URL), original.Date
+}
+
+// repoint makes a revisit that is being copied name another original.
+func (d *pendingRecord) repoint(original Record) {
+	d.revisit(d.Profile, original)
+	d.packed, d.block = nil, []warc.Block{bytes.NewReader(warc.ResponseHead(d.status, d.http, -1))}
 }
 
 // samePayload finds a sound record that holds r's payload.
@@ -233,7 +240,13 @@ func (s *Store) Accept(u link.URL) (time.Time, error) {
 
 // AcceptFrom has u's drift measured from its first good capture since a time, which may be yet to come.
 func (s *Store) AcceptFrom(u link.URL, at time.Time) error {
-	return s.commits.add(nil, entry{Accept: &acceptEntry{u, at}}).wait()
+	l, err := s.wholeLink(u)
+	if err != nil {
+		return err
+	}
+	ahead := slices.DeleteFunc(l.Acceptances, func(old time.Time) bool { return !isAhead(old, at) })
+	at, corrections := makeRoom(u, captureSeries, ahead, at)
+	return s.commits.add(nil, append(corrections, entry{Accept: &acceptEntry{u, at}})...).wait()
 }
 
 // SaveRun records the tally of a finished command.

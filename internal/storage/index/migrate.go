@@ -19,6 +19,11 @@ func migrate(old, next *DB) error {
 			return err
 		}
 	}
+	return CopyFrontiers(old, next)
+}
+
+// CopyFrontiers gives a new index the work that waits in the old one.
+func CopyFrontiers(old, next *DB) error {
 	return old.View(func(from *bbolt.Tx) error {
 		return next.Update(func(to *Tx) error {
 			return copyTree(from.Bucket([]byte(Frontiers)), to.bolt.Bucket([]byte(Frontiers)))

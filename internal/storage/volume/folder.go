@@ -40,6 +40,10 @@ func (f Folder) Make() error { return os.MkdirAll(string(f), folderMode) }
 
 // List implements [Volume].
 func (f Folder) List() ([]Info, error) {
+	removed, err := f.removed()
+	if err != nil {
+		return nil, err
+	}
 	entries, err := os.ReadDir(string(f))
 	if err != nil {
 		return nil, err
@@ -52,7 +56,7 @@ func (f Folder) List() ([]Info, error) {
 			writer, _ := os.ReadFile(f.Path(name))
 			files[last].Unsealed, files[last].Writer = true, string(writer)
 		}
-		if !strings.HasSuffix(name, Suffix) {
+		if !strings.HasSuffix(name, Suffix) || removed[name] {
 			continue
 		}
 		info, err := os.Stat(f.Path(name))
@@ -140,15 +144,15 @@ func (f Folder) Sweep() error {
 			os.Remove(f.Path(name))
 		}
 	}
-	return err
+	return errors.Join(err, f.finishRemoving())
 }
 
-// sync puts the folder's names on disk.
-func (f Folder) sync() error {
+// SyncDir puts the names in a directory on disk.
+func SyncDir(dir string) error {
 	if runtime.GOOS == "windows" {
 		return nil // a folder cannot be opened for syncing there
 	}
-	folder, err := os.Open(string(f))
+	folder, err := os.Open(dir)
 	if err != nil {
 		return err
 	}

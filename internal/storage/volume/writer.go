@@ -69,7 +69,7 @@ func (w *Writer) Publish() error {
 	if err := os.Rename(w.folder.Path(w.name+partialSuffix), w.folder.Path(w.name)); err != nil {
 		return err
 	}
-	return w.folder.sync()
+	return SyncDir(string(w.folder))
 }
 
 // PublishUnsealed makes the file part of the volume, under a marker that names

@@ -1,0 +1,61 @@
+package volume
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// removedName lists the files that are no longer part of the volume, until they are gone.
+const removedName = "removed.txt"
+
+// Remove removes files in one step, as far as [Folder.List] shows: some of them
+// without the others might refer to what is no longer there.
+func (f Folder) Remove(names []string) error {
+	os.Remove(f.Path(removedName + partialSuffix))
+	list, err := f.Create(removedName)
+	if err != nil {
+		return err
+	}
+	_, err = list.Write([]byte(strings.Join(names, "\n")))
+	if err == nil {
+		err = list.Publish()
+	}
+	if err != nil {
+		list.Discard()
+		return err
+	}
+	return f.finishRemoving()
+}
+
+func (f Folder) removed() (map[string]bool, error) {
+	data, err := os.ReadFile(f.Path(removedName))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	names := map[string]bool{}
+	for name := range strings.SplitSeq(string(data), "\n") {
+		if strings.HasSuffix(name, Suffix) && filepath.Base(name) == name {
+			names[name] = true
+		}
+	}
+	return names, err
+}
+
+func (f Folder) finishRemoving() error {
+	names, err := f.removed()
+	if names == nil || err != nil {
+		return err
+	}
+	for name := range names {
+		if err := os.Remove(f.Path(name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	if err := SyncDir(string(f)); err != nil {
+		return err
+	}
+	return os.Remove(f.Path(removedName))
+}
