@@ -25,18 +25,9 @@ func Sources(w io.Writer, format report.Format, known, inUse sources.Registry) e
 	var lines []sourceLine
 	for _, source := range known {
 		info := source.Info()
-		line := sourceLine{Name: info.Name, On: inUse.Named(info.Name) != nil, Links: info.Links, Batch: max(info.BatchSize, 1)}
-		for _, api := range info.APIs {
-			limit := link.URL(api.Prefix+"/").Host() + ": " + report.Pace(api.Delay, max(api.InFlight, 1))
-			for _, budget := range api.Budgets {
-				limit += ", " + budget.String()
-			}
-			line.Limits = append(line.Limits, limit)
-		}
-		if line.Limits = slices.Compact(line.Limits); line.Limits == nil {
-			line.Limits = []string{"each host's own pace"}
-		}
-		lines = append(lines, line)
+		lines = append(lines, sourceLine{
+			Name: info.Name, On: inUse.Named(info.Name) != nil, Links: info.Links, Batch: max(info.BatchSize, 1), Limits: limitsOf(info.APIs),
+		})
 	}
 	return report.Table(w, format, lines, []string{"SOURCE", "LINKS", "BATCH", "LIMITS"}, func(l sourceLine) []string {
 		if !l.On {
@@ -44,4 +35,30 @@ func Sources(w io.Writer, format report.Format, known, inUse sources.Registry) e
 		}
 		return []string{l.Name, l.Links, fmt.Sprint(l.Batch), strings.Join(l.Limits, "; ")}
 	})
+}
+
+// limitsOf words the limits of a source's APIs, once for those that share them.
+func limitsOf(apis []sources.API) []string {
+	if len(apis) == 0 {
+		return []string{"each host's own pace"}
+	}
+	var limits []string
+	for len(apis) > 0 {
+		api, sharing := apis[0], 1
+		for api.Shared != "" && sharing < len(apis) && apis[sharing].Shared == api.Shared {
+			sharing++
+		}
+		apis = apis[sharing:]
+
+		limit := link.URL(api.Prefix + "/").Host()
+		if sharing > 1 {
+			limit += fmt.Sprintf(" and %d more, together", sharing-1)
+		}
+		limit += ": " + report.Pace(api.Delay, max(api.InFlight, 1))
+		for _, budget := range api.Budgets {
+			limit += ", " + budget.String()
+		}
+		limits = append(limits, limit)
+	}
+	return slices.Compact(limits)
 }
