@@ -31,7 +31,11 @@ func (f *apiFetcher) Fetch(ctx context.Context, request sources.Request) (*sourc
 	if err != nil {
 		return nil, link.Fail(link.Malformed, err.Error())
 	}
-	req := web.Request{Kind: web.APICall, Source: &f.source, URL: ref.URL, Header: request.Header, Body: request.Body,
+	source := f.source
+	if request.API != nil {
+		source.APIs = []sources.API{*request.API}
+	}
+	req := web.Request{Kind: web.APICall, Source: &source, URL: ref.URL, Header: request.Header, Body: request.Body,
 		Retry: web.Usual | web.OnCut, Limit: func(int, http.Header) int64 { return web.MaxAPIBody }}
 	if request.Body != nil {
 		req.Method = http.MethodPost

@@ -11,6 +11,8 @@ import (
 	"github.com/holdfast/holdfast/internal/dev/webtest"
 	"github.com/holdfast/holdfast/internal/storage"
 	"github.com/holdfast/holdfast/link"
+	"github.com/holdfast/holdfast/sources"
+	"github.com/holdfast/holdfast/sources/github"
 )
 
 func withHeader(name, value string, h http.Handler) http.Handler {
@@ -52,6 +54,23 @@ func TestSnapshotsAreLoadedOnceAndJudgedByTheirSource(t *testing.T) {
 		if l.stored(snapshots+"p7") == "" {
 			l.Error("a snapshot was not archived")
 		}
+	})
+}
+
+func TestGitHubIsAskedWithoutATokenThatItRefuses(t *testing.T) {
+	simulate(t, func(l *lab) {
+		l.extra = sources.Registry{github.New("token")}
+		l.web.Handle("api.github.com", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if r.Header.Get("Authorization") != "" {
+				http.Error(w, `{"message":"The organization has an IP allow list enabled"}`, http.StatusForbidden)
+				return
+			}
+			fmt.Fprint(w, `[{"name":"a.md"}]`)
+		}))
+		const folder = "https://github.com/walled/tool/tree/main/docs"
+		o := l.check(folder)
+		o.wantAlive(folder)
+		o.wantRequests("api.github.com", 3) // GraphQL and REST with the token, and REST without
 	})
 }
 

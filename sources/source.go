@@ -131,6 +131,8 @@ type Request struct {
 	Body   []byte // if set, the request is a POST
 	// Once turns retries off, for a call whose server error is an answer.
 	Once bool
+	// API, if set, takes the place of the source's APIs, as for a call without their token.
+	API *API
 }
 
 // A Response is a whole answer, with its content encoding undone.

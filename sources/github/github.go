@@ -49,19 +49,8 @@ func Token(getenv func(string) string) string {
 
 func (s *source) Info() sources.Info {
 	info := sources.Info{Name: "github", Links: "GitHub pages that robots.txt forbids (all with a token)", KeepPage: true}
-	limits := func(prefix, shared string, hourly int) sources.API {
-		header := http.Header{"X-Github-Api-Version": {"2022-11-28"}}
-		if s.token != "" {
-			header.Set("Authorization", "Bearer "+s.token)
-		}
-		return sources.API{
-			// The secondary limit is 900 requests a minute.
-			Prefix: prefix, Shared: shared, Delay: 70 * time.Millisecond, Header: header, Throttle: throttle,
-			Budgets: []link.Budget{{Requests: hourly, Per: time.Hour}},
-		}
-	}
 	if s.token == "" {
-		info.APIs = []sources.API{limits(api, "github-anonymous", 60)}
+		info.APIs = []sources.API{anonymousAPI()}
 		return info
 	}
 	info.Links, info.BatchSize = "GitHub repositories, issues, commits, files, releases and gists", batchSize
@@ -69,8 +58,30 @@ func (s *source) Info() sources.Info {
 	if strings.HasPrefix(s.token, workflowPrefix) {
 		hourly = 1000
 	}
-	info.APIs = []sources.API{limits(graphQL, "github-graphql", hourly), limits(api, "github-rest", hourly)}
+	info.APIs = []sources.API{limits(graphQL, "github-graphql", s.token, hourly), limits(api, "github-rest", s.token, hourly)}
 	return info
+}
+
+func limits(prefix, shared, token string, hourly int) sources.API {
+	header := http.Header{"X-Github-Api-Version": {"2022-11-28"}}
+	if token != "" {
+		header.Set("Authorization", "Bearer "+token)
+	}
+	return sources.API{
+		// The secondary limit is 900 requests a minute.
+		Prefix: prefix, Shared: shared, Delay: 70 * time.Millisecond, Header: header, Throttle: throttle,
+		Budgets: []link.Budget{{Requests: hourly, Per: time.Hour}},
+	}
+}
+
+func anonymousAPI() sources.API { return limits(api, "github-anonymous", "", 60) }
+
+// An anonymous fetcher asks without the token, and within the budget for that.
+type anonymous struct{ sources.Fetcher }
+
+func (a anonymous) Fetch(ctx context.Context, req sources.Request) (*sources.Response, error) {
+	req.API = new(anonymousAPI())
+	return a.Fetcher.Fetch(ctx, req)
 }
 
 func (*source) Examples() []sources.Example {
@@ -141,6 +152,10 @@ func (s *source) Resolve(ctx context.Context, f sources.Fetcher, batch sources.B
 			return answer, nil
 		}
 		answer, err := c.answer(ctx, parse(key), batch.Keep)
+		if s.token != "" && answer.Reason == link.Forbidden {
+			// What is public is open to a caller with no token, and here robots.txt forbids the page.
+			answer, err = restClient{s, anonymous{f}}.answer(ctx, parse(key), batch.Keep)
+		}
 		if s.token == "" && isLimit(err) {
 			answer, err = sources.Failed(err), nil
 			answer.Reason = link.NeedsToken
