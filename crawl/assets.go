@@ -1,7 +1,9 @@
 package crawl
 
 import (
+	"path"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/holdfast/holdfast/internal/page/document"
@@ -30,6 +32,16 @@ type asset struct {
 // isFavicon reports an asset that browsers ask for on the off chance, so that no page misses it.
 func (a asset) isFavicon() bool { return a.url.RequestURI() == faviconPath }
 
+// isPlaylist reports whether a record, which may be nil, is an HLS or DASH playlist.
+// Its video may be endless, or come in thousands of parts at several sizes.
+func isPlaylist(record *storage.Record) bool {
+	if record == nil {
+		return false
+	}
+	media, extension := strings.ToLower(record.ContentType), strings.ToLower(path.Ext(record.URL.Path()))
+	return strings.Contains(media, "mpegurl") || strings.Contains(media, "dash+xml") || extension == ".m3u8" || extension == ".mpd"
+}
+
 type assetKey struct {
 	url            link.URL
 	frame, private bool
@@ -45,6 +57,8 @@ type keptAsset struct {
 	// retry says that the failure may pass.
 	retry    bool
 	tooLarge bool
+	// playlist says that it only lists the parts of a video, which are not kept.
+	playlist bool
 	children []asset
 }
 
@@ -97,6 +111,9 @@ func (q *assetQueue) add(assets []asset) {
 
 // keepAssets keeps a page's assets, and theirs in turn. It reports whether none is worth another try.
 func (p *archivePolicy) keepAssets(v *visit) (settled bool) {
+	if isPlaylist(v.outcome.kept) {
+		v.check.MissingAssets = append(v.check.MissingAssets, v.url)
+	}
 	if len(v.assets) == 0 {
 		return true
 	}
@@ -116,7 +133,7 @@ func (p *archivePolicy) keepAssets(v *visit) (settled bool) {
 		if a.isFavicon() {
 			continue
 		}
-		if !a.held {
+		if !a.held || a.playlist {
 			v.check.MissingAssets = append(v.check.MissingAssets, a.url)
 		}
 		if a.retry {
@@ -160,7 +177,7 @@ func (p *archivePolicy) keepAsset(a asset, n need) keptAsset {
 		}
 		n.referrer = a.referrer
 		o := p.load(a.url, n)
-		kept.held = o.kept != nil
+		kept.held, kept.playlist = o.kept != nil, isPlaylist(o.kept)
 		kept.tooLarge = !kept.held && o.warning == link.WarnTooLarge
 		kept.retry = o.Verdict == link.Unknown || o.warning == link.WarnTruncated
 	}

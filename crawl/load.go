@@ -205,7 +205,7 @@ func (r *run) readResponse(response *web.Response, n need) (warning link.Warning
 		return "", r.readStored(*response.Record, n)
 	}
 	wire := response.Wire
-	reads := n.read != nil && (n.anyKind || response.Page.Kind != document.Other)
+	reads := n.read != nil && (n.anyKind || response.Page.Kind != document.Other || document.IsScript(response.Header.Get("Content-Type")))
 	switch {
 	case !reads && response.Record == nil: // nobody wants the whole of it
 	case wire.OverLimit():

@@ -13,7 +13,7 @@ const (
 	furnitureWords set = " ad ads advert adverts advertisement advertising adsbygoogle sponsor sponsored promo promotion " +
 		"share shares sharing sharedaddy social follow newsletter subscribe subscription signup login donate cta paywall " +
 		"related relatedposts recommended recommendations recirc popular trending teaser " +
-		"comments disqus respond breadcrumb breadcrumbs pagination pager navigation nav navbar navbox catlinks editsection skip toolbar menu " +
+		"comments disqus respond breadcrumb breadcrumbs pagination pager navigation nav navbar navbox catlinks editsection skip jump toolbar menu " +
 		"cookie cookies consent gdpr popup modal rollover "
 	// These count only in a post. A manual uses them for its subject.
 	postWords set = " byline author bio dateline timestamp date time published posted updated meta tags categories " +

@@ -80,10 +80,15 @@ type Page struct {
 // Read reads a body in any charset, its content encoding already undone.
 func Read(contentType string, body []byte, want Part) *Page {
 	kind := KindOf(contentType, body)
-	if kind == Other {
-		return &Page{}
+	page := &Page{}
+	if kind != Other {
+		page = Scan(kind, decode(kind, contentType, body), want)
 	}
-	return Scan(kind, decode(kind, contentType, body), want)
+	if IsScript(contentType) {
+		c := collector{page: page, want: want}
+		c.script(body[:min(len(body), MaxSize)])
+	}
+	return page
 }
 
 // Scan reads text that is already UTF-8. It neither changes nor keeps it.

@@ -101,6 +101,9 @@ func (c *collector) element(z *tokenizer, content span, inNoscript bool) {
 		if z.is("type", "importmap") {
 			e := verbatim(z.text, content)
 			c.within(&e, (*collector).importMap)
+		} else if z.is("type", "module") {
+			e := verbatim(z.text, content)
+			c.within(&e, (*collector).script)
 		}
 	}
 	if len(z.attributes) == 0 {

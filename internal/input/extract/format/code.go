@@ -78,9 +78,9 @@ func (s *scan) markCode(first int) {
 	}
 }
 
-// followsCSS reports whether a link that comes after text is in a style sheet.
-func followsCSS(text string) bool {
+// followsCode reports whether a link that comes after text is in a style sheet, or is a module's import.
+func followsCode(text string) bool {
 	text = strings.ToLower(text[max(0, len(text)-32):])
 	text = strings.TrimSuffix(strings.TrimRight(text, " \t\r\n\"'"), "&quot;")
-	return strings.HasSuffix(text, "url(") || strings.HasSuffix(text, "@import")
+	return strings.HasSuffix(text, "url(") || strings.HasSuffix(text, "import") || strings.HasSuffix(text, "from")
 }

@@ -22,7 +22,7 @@ func (s *scan) document(kind document.Kind, start, end int, more document.Part) 
 				ref.URL, ref.End = s.text[start+ref.Offset:whole], whole-start
 			}
 			s.add(ref.URL, start+ref.Offset, start+ref.End, how)
-			if kind == document.HTML && followsCSS(s.text[:start+ref.Offset]) {
+			if kind == document.HTML && followsCode(s.text[:start+ref.Offset]) {
 				s.markCode(first)
 			}
 			if ref.Sitemap && len(s.Refs) > first {

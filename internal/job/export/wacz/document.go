@@ -45,13 +45,14 @@ var documentTemplate = sync.OnceValue(func() *template.Template {
 
 var sanitiser = sync.OnceValue(bluemonday.UGCPolicy)
 
+// documentPage returns a thread's own page, or one with another document's prose.
 func (c *choice) documentPage(document storage.Record) ([]byte, error) {
+	if thread, err := c.saved.Thread(document); err == nil {
+		return thread.HTML(), nil
+	}
 	a, err := c.saved.Article(document)
 	if err != nil {
 		return nil, err
-	}
-	if _, err := c.saved.Thread(document); err == nil {
-		a.Title, a.Text, _ = c.saved.Words(document)
 	}
 	a.Title = cmp.Or(a.Title, string(document.URL))
 	var page bytes.Buffer
