@@ -29,7 +29,7 @@ func newFile(name string, doc *format.Doc, resolve func(*Link, format.Ref)) File
 	for i, ref := range doc.Refs {
 		l := &file.Links[i]
 		*l = Link{Written: ref.URL, Offset: ref.Offset, End: ref.End}
-		l.Mention = link.Mention{URL: ref.URL, Citation: link.Citation{File: name, Line: ref.Line}}
+		l.Mention = link.Mention{URL: ref.URL, Text: ref.Text, Citation: link.Citation{File: name, Line: ref.Line}}
 		relative := isRelative(ref)
 		switch {
 		case name == StdinName:

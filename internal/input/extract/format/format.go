@@ -38,6 +38,8 @@ func TooLarge(limit int) error { return fmt.Errorf("larger than the limit of %d 
 // A Ref is a link as a file has it.
 type Ref struct {
 	URL string // the format's escapes undone, not resolved
+	// Text is the words that a reader clicks, if the format has any.
+	Text string
 	// Offset:End is its span in the decoded text, empty if it has no exact one.
 	Offset, End int
 	Line        int  // 0 in formats without lines
@@ -123,6 +125,7 @@ func read(kind Kind, contentType string, data []byte) (_ *scan, err error) {
 		ref := &s.Refs[i]
 		line += strings.Count(s.text[counted:ref.Offset], "\n")
 		ref.Line, counted = line, ref.Offset
+		ref.Text = s.label(*ref)
 	}
 	s.applyIgnoreComments()
 	s.applyProoferMarks()
