@@ -101,12 +101,14 @@ var phrases = map[topic][]string{
 	outage: {
 		"internal server error|service unavailable|bad gateway|gateway timeout|temporarily unavailable|database error|error establishing a database connection",
 		"down for maintenance|under maintenance|scheduled maintenance|maintenance mode|we'll be back|try again later|something went wrong",
-		"for maintenance|planned maintenance|undergoing maintenance|temporarily down|temporarily offline|back shortly|back soon|too many connections",
-		"fatal error|server error|runtime error|uncaught exception|stack trace|traceback|no such file or directory|sqlstate|mysql|database connection",
+		"server error|planned maintenance|undergoing maintenance|temporarily down|temporarily offline|back shortly|back soon|too many connections",
 		"wartungsarbeiten|vorübergehend nicht|en maintenance|temporairement indisponible|en mantenimiento|em manutenção|in manutenzione|in onderhoud",
-		"przerwa techniczna|технические работы|временно недоступен|メンテナンス|维护中|점검",
+		"przerwa techniczna|технические работы|временно недоступен|メンテナンス中|维护中|점검 중",
 	},
-	upkeep: {"maintenance|wartung|mantenimiento|manutenção|manutenzione|onderhoud|underhåll|overloaded|high traffic|try later|timed out"},
+	upkeep: {
+		"fatal error|runtime error|uncaught exception|stack trace|traceback|no such file or directory|sqlstate|mysql|database connection",
+		"メンテナンス|점검|maintenance|wartung|mantenimiento|manutenção|manutenzione|onderhoud|underhåll|overloaded|high traffic|try later|timed out",
+	},
 	filler: {
 		"sorry|we're sorry|http|500|502|503|504|the|this|that|we|is|was|could|be|it|please|here|site|website",
 		"page|file|article|post|item|content|document|product|story|url|resource|video|user|profile",

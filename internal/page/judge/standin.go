@@ -15,9 +15,13 @@ func (s *signs) standIn() ruling {
 	if s.Page.Kind != document.HTML || s.fit == vouches || s.isShell() || s.forwardsPath() {
 		return ruling{}
 	}
+	// These may well be what any other path gives.
+	mayBeFallback := isFrontPage(s.cited) || namesError(s.cited) || gatePath.MatchString(s.cited.RequestURI())
 	otherwise, doubt := s.alive(), Slight
 	stored := s.storedCopy()
 	switch {
+	case s.fit == differs && s.isBarrier() && !mayBeFallback:
+		return certain(s.blocked(s.headline())) // A made-up path may well get a 404 where a real one meets a wall.
 	case stored != nil && s.hasShrunkFrom(stored):
 		otherwise, doubt = s.finding(link.Suspect, "the stored copy's text and title are gone"), Serious
 	case stored != nil && s.hasReplaced(stored.Page):
@@ -25,8 +29,8 @@ func (s *signs) standIn() ruling {
 	case s.fit == untold && isArticle(s.Page) && !callsItselfFront(s.URL, s.Page):
 		return ruling{}
 	}
-	if isFrontPage(s.cited) || namesError(s.cited) || gatePath.MatchString(s.cited.RequestURI()) {
-		return certain(otherwise) // It may well be what any other path gives.
+	if mayBeFallback {
+		return certain(otherwise)
 	}
 	return ruling{otherwise, doubt, func(p pair) link.Finding { return s.ifStandIn(p, otherwise) }}
 }
@@ -37,6 +41,17 @@ func (s *signs) ifStandIn(p pair, otherwise link.Finding) link.Finding {
 	if s.fit == vouches || p.citedIsCatchAll() || !p.sameDestination() && !p.similarPage() {
 		return otherwise
 	}
+	return s.blocked(strings.TrimSuffix("a made-up address gives the same page: "+s.headline(), ": "))
+}
+
+// isBarrier reports a short page that leads with a wall or an outage.
+func (s *signs) isBarrier() bool {
+	asksPassword := s.Page.Password && s.headlines&signIn != 0
+	return s.isShort() && (asksPassword || s.headlines&(outage|denied|robotCheck|gate) != 0) || s.isNotice() && s.prose&(outage|denied) != 0
+}
+
+// blocked returns unknown, with the reason that fits the page best. The detail is for one that none fits.
+func (s *signs) blocked(detail string) link.Finding {
 	switch barrier := s.barrier(); {
 	case barrier&robotCheck != 0:
 		return s.finding(link.BotWall, s.headline())
@@ -45,7 +60,7 @@ func (s *signs) ifStandIn(p pair, otherwise link.Finding) link.Finding {
 	case barrier&gate != 0, s.Page.Password && s.headlines&signIn != 0:
 		return s.finding(link.Login, gateDetail)
 	}
-	return s.finding(link.Suspect, strings.TrimSuffix("a made-up address gives the same page: "+s.headline(), ": "))
+	return s.finding(link.Suspect, detail)
 }
 
 // forwardsPath reports a bare frame that passes the link's path on to another site.

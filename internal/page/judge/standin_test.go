@@ -130,3 +130,19 @@ func TestStoredCopyIsEvidence(t *testing.T) {
 		}
 	}
 }
+
+// A host may give a true 404 for a made-up path, and a stand-in only for the link.
+func TestPageThatDiffersFromItsSlug(t *testing.T) {
+	for body, want := range map[string]link.Reason{
+		page("Page not found | Acme", blurb):                        link.Suspect,
+		page("Ledger Login", form):                                  link.Login,
+		page("Acme", "<p>The shop is temporarily unavailable.</p>"): link.Suspect,
+		page("A later title", "<p>Back on Monday.</p>"):             link.OK,
+		page("A later title", form+"<p>Two planks a day.</p>"):      link.OK,
+		article("Page not found"):                                   link.OK,
+	} {
+		if got := settle(slugged, answer(slugged, 200, body), real404); got != want {
+			t.Errorf("%.90q gives %s, want %s", body, got, want)
+		}
+	}
+}

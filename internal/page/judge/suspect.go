@@ -103,7 +103,8 @@ func (s *signs) notFound() ruling {
 		return ruling{}
 	}
 	firstSentence, _, _ := strings.Cut(s.Page.Prose, ". ")
-	evident := s.isShort() && (plain || inAddress) || plain && inAddress ||
+	misfits := s.fit == differs && !isArticle(s.Page) && (plain || s.headlines&pageMissing != 0 || s.isShort() && s.saysMissing())
+	evident := misfits || s.isShort() && (plain || inAddress) || plain && inAddress ||
 		s.isNotice() && (vague || (s.headlines|s.prose)&(pageMissing|requestedPage) != 0 || plainTopics(firstSentence)&missing != 0)
 	otherwise := s.unconfirmed(evident)
 	switch {
