@@ -1,10 +1,8 @@
 package saved
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"html"
 
 	"github.com/holdfast/holdfast/cache/warc"
 	"github.com/holdfast/holdfast/internal/page/article"
@@ -81,7 +79,7 @@ func (p Pages) Article(record storage.Record) (article.Article, error) {
 // that is much faster than [Pages.Article]. A file that has no text has neither.
 func (p Pages) Words(record storage.Record) (title, text string, err error) {
 	if thread, err := p.Thread(record); err == nil {
-		return ThreadTitle(thread), thread.PlainText(), nil
+		return thread.Heading(), thread.PlainText(), nil
 	}
 	if record.Type != warc.Resource && recorded.MayParse(record) {
 		body, err := p.Store.Content(record, document.MaxSize)
@@ -95,11 +93,6 @@ func (p Pages) Words(record storage.Record) (title, text string, err error) {
 		return "", "", nil
 	}
 	return a.Title, a.Text, err
-}
-
-// ThreadTitle returns a story's title, or says whose comment a thread begins with.
-func ThreadTitle(t *hackernews.Thread) string {
-	return cmp.Or(html.UnescapeString(t.Title), "A comment by "+cmp.Or(t.By, "an unknown author"))
 }
 
 // Thread returns the Hacker News thread in a record, or [hackernews.ErrNotThread].

@@ -157,9 +157,9 @@ func TestBrowserWalksThePages(t *testing.T) {
 	b.want(frame+".title", "Reading a tide table")
 
 	b.do(chromedp.Navigate(base + newest("/read", threadURL)))
-	const replyShows = "document.querySelector('#c4101 .comment').checkVisibility()"
+	const replyShows = "document.querySelector('[id=\"4101\"] .comment').checkVisibility()"
 	b.want(replyShows, "true")
-	b.do(chromedp.Focus(chromedp.CSS("#c4101 > summary")), chromedp.KeyEvent("\r"))
+	b.do(chromedp.Focus(chromedp.CSS("[id='4101'] > summary")), chromedp.KeyEvent("\r"))
 	b.want(replyShows, "false")
 
 	downloads := t.TempDir()

@@ -45,6 +45,8 @@ type copyPage struct {
 	// Latest is the time of the newest capture, if this is the link's copy and that one differs.
 	Latest time.Time
 
+	Discussions discussions
+
 	View *reading.View
 	// Media is the type of a file.
 	Media string
@@ -77,8 +79,15 @@ func (v *Viewer) showCopy(w http.ResponseWriter, r *http.Request, route string) 
 	if err != nil {
 		return err
 	}
+	if keepFragment(w, r, route, at) {
+		return nil
+	}
+	threads, err := v.discussions(u)
+	if err != nil {
+		return err
+	}
 	return v.withCopy(u, at, func(c storage.Copy) (err error) {
-		page := copyPage{URL: u, Route: route, Title: shortURL(u), Copy: c, Media: mediaType(c.Record)}
+		page := copyPage{URL: u, Route: route, Title: shortURL(u), Copy: c, Media: mediaType(c.Record), Discussions: threads}
 		page.Section = r.URL.Query().Get("section")
 		page.Form, err = reading.FormOf(v.pages.Store, c.Record)
 		if err != nil {

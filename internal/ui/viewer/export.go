@@ -205,6 +205,9 @@ func (e *export) write(ctx context.Context) error {
 	if err := e.folder.claim(indexFile, mapFile, styleFile, feedFile); err != nil {
 		return err
 	}
+	if err := e.addComments(); err != nil {
+		return err
+	}
 	group, working := errgroup.WithContext(ctx)
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	copies := map[link.URL]string{}
@@ -233,12 +236,7 @@ func (e *export) writePage(page *exported) error {
 	var failure error
 	images := map[link.URL]string{}
 	view, err := reading.Load(e.Pages, page.Record, replay.Addresses{
-		Link: func(u link.URL) string {
-			if other, ok := e.paths[u]; ok {
-				return path.Base(other)
-			}
-			return string(u)
-		},
+		Link: e.address,
 		Asset: func(u link.URL) string {
 			if _, seen := images[u]; !seen && failure == nil {
 				images[u], failure = e.writeImage(u, page.At)
@@ -254,10 +252,23 @@ func (e *export) writePage(page *exported) error {
 	}
 	page.Title = cmp.Or(view.Title, shortURL(page.Link))
 	view.Title = page.Title
+	threads, err := discussionsOf(e.Pages, page.Link, e.address)
+	if err != nil {
+		return err
+	}
 	return e.render(page.Path, "site-page", struct {
 		*exported
-		View *reading.View
-	}{page, view})
+		View        *reading.View
+		Discussions discussions
+	}{page, view, threads})
+}
+
+// address returns where a link from one of the pages leads.
+func (e *export) address(u link.URL) string {
+	if other, ok := e.paths[u]; ok {
+		return path.Base(other)
+	}
+	return string(u)
 }
 
 // writePDF returns the file's address from a page. One past the limit is left at its own.

@@ -28,9 +28,10 @@ type linkPage struct {
 	// Dropped is when the last file stopped citing it.
 	Dropped time.Time
 	// Troubles has one for each spelling of the link that needs attention.
-	Troubles  []trouble
-	Cited     []link.Citation
-	MoreCited int
+	Troubles    []trouble
+	Cited       []link.Citation
+	MoreCited   int
+	Discussions discussions
 	// Newest is zero if there is no copy. Otherwise Form says how it can be shown.
 	Newest storage.Copy
 	Form   reading.Form
@@ -98,6 +99,10 @@ func (v *Viewer) link(w http.ResponseWriter, r *http.Request) error {
 	if p, ok := errors.AsType[*problem](err); ok && p.Status == http.StatusNotFound && len(entries) > 0 {
 		err = nil // it is cited, and has never been asked about
 	}
+	if err != nil {
+		return err
+	}
+	page.Discussions, err = v.discussions(u)
 	if err != nil {
 		return err
 	}

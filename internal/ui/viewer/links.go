@@ -56,6 +56,9 @@ func (v *Viewer) links(w http.ResponseWriter, r *http.Request) error {
 	text := page.Text
 	if ref, err := link.Parse(text); err == nil && len(page.Words) == 1 {
 		text, page.Words[0] = string(ref.URL), string(ref.URL)
+		if v.showComment(w, r, ref.URL) {
+			return nil
+		}
 	}
 	page.snapshot, err = v.snapshot(w)
 	if err != nil {

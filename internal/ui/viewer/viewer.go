@@ -56,7 +56,11 @@ func New(pages saved.Pages, opts Options) *Viewer {
 		},
 	} {
 		v.routes.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
-			if err := handle(w, r); err != nil {
+			err := handle(w, r)
+			if p, ok := errors.AsType[*problem](err); ok && p.URL != "" {
+				err = v.showMissing(w, r, p)
+			}
+			if err != nil {
 				p := problemOf(err)
 				show(w, p.Status, "problem", p)
 			}

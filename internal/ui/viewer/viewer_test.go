@@ -85,8 +85,8 @@ func TestFiles(t *testing.T) {
 func TestThread(t *testing.T) {
 	v := open(t, blogStore(t))
 	page := get(t, v, newest("/replay", threadURL+"&p=2"), http.StatusOK).has("h1", "How kelp holds on").has("h2", "7 comments")
-	page.counts(".thread > .comment", 3).has("#c4101 > .comment", "whole", "granite").has("pre", "force = ")
-	get(t, v, page.attr("#c4102 a", "href"), http.StatusOK).has("main", "application/pdf")
+	page.counts(".thread > .comment", 3).has("[id='4101'] > .comment", "whole", "granite").has("pre", "force = ")
+	get(t, v, page.attr("[id='4102'] .prose a", "href"), http.StatusOK).has("main", "application/pdf")
 }
 
 func TestPageBesideADocument(t *testing.T) {
@@ -130,7 +130,7 @@ func TestStrangersTextStaysText(t *testing.T) {
 		newest("/diff", "https://a.test/"), newest("/read", "https://a.test/"), address("/read", "https://a.test/", may(1)), newest("/read", string(root.ID.URL()))} {
 		get(t, v, target, http.StatusOK).counts("script, [onerror], [style], [href^=javascript], img[src=x]", 0).has("main", "<script>")
 	}
-	get(t, v, newest("/read", string(root.ID.URL())), http.StatusOK).counts(".thread .comment", 300).has("#c3 > summary", "[deleted]")
+	get(t, v, newest("/read", string(root.ID.URL())), http.StatusOK).counts(".thread .comment", 300).has("[id='3'] > summary", "[deleted]")
 }
 
 func TestAssetsAreThoseNearestInTime(t *testing.T) {
