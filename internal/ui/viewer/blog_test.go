@@ -32,18 +32,18 @@ import (
 // This file makes the store of a blog that has been archived for five weeks, by running the engine in simulated time.
 
 const (
-	essay      = "https://tidepool.example/essays/how-kelp-holds-on"
-	driftedURL = "https://fieldnotes.example/notes/counting-limpets"
+	essay      = "https://tidepool.testing/essays/how-kelp-holds-on"
+	driftedURL = "https://fieldnotes.testing/notes/counting-limpets"
 	threadURL  = "https://news.ycombinator.com/item?id=4100"
-	paperURL   = "https://marine-lab.example/papers/drag-on-blades.pdf"
-	figureURL  = "https://tidepool.example/img/swell.png"
-	neverSaved = "https://old-harbour.example/charts/1998"
-	blogTable  = "https://tidepool.example/reading-a-tide-table"
+	paperURL   = "https://marine-lab.testing/papers/drag-on-blades.pdf"
+	figureURL  = "https://tidepool.testing/img/swell.png"
+	neverSaved = "https://old-harbour.testing/charts/1998"
+	blogTable  = "https://tidepool.testing/reading-a-tide-table"
 	blogDays   = 35
 )
 
 var (
-	blogHosts  = []string{"tidepool.example", "fieldnotes.example", "marine-lab.example", "slowtide.example", "coastal-review.example", "seaweed-forum.example"}
+	blogHosts  = []string{"tidepool.testing", "fieldnotes.testing", "marine-lab.testing", "slowtide.testing", "coastal-review.testing", "seaweed-forum.testing"}
 	blogTopics = []string{"Reading a tide table", "The life of a barnacle", "Why urchins graze in fronts", "A winter on the estuary", "Mapping eelgrass by kite",
 		"What the storm left behind", "Salt, light and cold water", "Notes on rope and chain", "Otters and the forest", "Building a wave gauge"}
 	blogPosts = []string{"posts/2024/kelp-forests.md", "posts/2025/a-year-of-low-tides.md", "posts/2025/reading-list.md", "posts/2026/urchin-barrens.md", "posts/2026/gauges.md"}
@@ -62,7 +62,7 @@ var (
 		"The grip begins when the plant is smaller than a grain of rice. Its base presses into every pit in the stone and sets there, so that the fit, more than any glue, does the holding.",
 		`Each year adds a new tier of branches over the old ones. In a <a href="/reading-a-tide-table">spring tide</a> you can wade out and count them, much as you would count the rings of a tree.`,
 		"When a storm does tear a plant loose, it is usually the rock that gives way. The strand line is littered with stipes that still clutch a stone the size of a fist.",
-		`We measured 40 plants on the outer reef. The method is in <a href="https://elsewhere.example/method">a separate note</a>, along with the mistakes that we made in the first season.`,
+		`We measured 40 plants on the outer reef. The method is in <a href="https://elsewhere.testing/method">a separate note</a>, along with the mistakes that we made in the first season.`,
 	}
 )
 
@@ -140,19 +140,19 @@ func blogWeb(web *webtest.Web, day int, figure string) (urls []string) {
 		text[5] = strings.NewReplacer("40 plants", "112 plants", "outer reef", "outer and inner reefs").Replace(text[5])
 		text = append(text, "A correction: an earlier version gave the wrong year for the great storm, which came a winter later.")
 	}
-	sites["tidepool.example"][link.URL(essay).Path()] = blogPage("tidepool.example", "How kelp holds on", text...)
+	sites["tidepool.testing"][link.URL(essay).Path()] = blogPage("tidepool.testing", "How kelp holds on", text...)
 	if day >= 28 {
-		sites["tidepool.example"][link.URL(essay).Path()] = webtest.Status(http.StatusGone)
+		sites["tidepool.testing"][link.URL(essay).Path()] = webtest.Status(http.StatusGone)
 	}
-	sites["tidepool.example"]["/img/swell.png"] = webtest.Content("image/png", figure)
-	sites["fieldnotes.example"][link.URL(driftedURL).Path()] = blogPage("fieldnotes.example", "Counting limpets", prose(99)...)
+	sites["tidepool.testing"]["/img/swell.png"] = webtest.Content("image/png", figure)
+	sites["fieldnotes.testing"][link.URL(driftedURL).Path()] = blogPage("fieldnotes.testing", "Counting limpets", prose(99)...)
 	if day == blogDays {
-		sites["fieldnotes.example"][link.URL(driftedURL).Path()] = webtest.Article("Ten kettles compared")
+		sites["fieldnotes.testing"][link.URL(driftedURL).Path()] = webtest.Article("Ten kettles compared")
 	}
-	sites["marine-lab.example"][link.URL(paperURL).Path()] = webtest.Content("application/pdf", "%PDF-1.4\n\x00\x01\x02")
-	sites["slowtide.example"]["/robots.txt"] = webtest.Content("text/plain", "User-agent: *\nCrawl-delay: 5\nDisallow: /otters")
+	sites["marine-lab.testing"][link.URL(paperURL).Path()] = webtest.Content("application/pdf", "%PDF-1.4\n\x00\x01\x02")
+	sites["slowtide.testing"]["/robots.txt"] = webtest.Content("text/plain", "User-agent: *\nCrawl-delay: 5\nDisallow: /otters")
 	if day >= blogDays-3 {
-		sites["seaweed-forum.example"] = webtest.Site{"/robots.txt": webtest.Status(http.StatusNotFound), "*": webtest.Status(http.StatusTooManyRequests)}
+		sites["seaweed-forum.testing"] = webtest.Site{"/robots.txt": webtest.Status(http.StatusNotFound), "*": webtest.Status(http.StatusTooManyRequests)}
 	}
 	for host, site := range sites {
 		web.Handle(host, site)
@@ -184,7 +184,7 @@ func archiveBlog(t *testing.T, dir string, every int) {
 func withMishaps(urls []string, day int) []string {
 	if day > blogDays-6 {
 		urls = slices.DeleteFunc(urls, func(u string) bool {
-			return strings.Contains(u, "coastal-review.example/what-the") || strings.Contains(u, "tidepool.example/a-winter")
+			return strings.Contains(u, "coastal-review.testing/what-the") || strings.Contains(u, "tidepool.testing/a-winter")
 		})
 	}
 	return append(urls, "../../static/images/2024/field-trips/outer-reef/lowest-ledge-at-dawn.jpg", "#methods", blogTable+"#neap-tides", blogTable+"#top")

@@ -298,7 +298,7 @@ func blogPages() map[string]string {
 	return map[string]string{
 		"overview": "/", "links": "/links", "search": "/links?q=storm+stones", "link": newest("/link", essay), "drifted": newest("/link", driftedURL),
 		"unsaved": newest("/link", neverSaved), "diff": newest("/diff", essay), "read": newest("/read", essay), "replay": newest("/replay", essay),
-		"post": "/file?name=" + blogPosts[0], "posts": "/files", "host": "/host?name=fieldnotes.example", "parked": "/host?name=seaweed-forum.example",
+		"post": "/file?name=" + blogPosts[0], "posts": "/files", "host": "/host?name=fieldnotes.testing", "parked": "/host?name=seaweed-forum.testing",
 		"dropped": "/links?only=no-longer-cited", "changed": "/links?only=changed", "as-cited": newest("/read", driftedURL), "drift": newest("/diff", driftedURL),
 		"thread": newest("/read", threadURL), "file": newest("/read", paperURL), "image": newest("/read", figureURL), "no-copy": newest("/read", neverSaved),
 	}

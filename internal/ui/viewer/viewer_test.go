@@ -22,7 +22,7 @@ func TestOverview(t *testing.T) {
 	page.has("h1", "of 59 links work").has(".tiles a", "Alive", "Moved", "Unknown", "9Dead", "1Skipped")
 	page.counts(".plot g", blogDays+1).has(".plot g title", ": 1 dead, 0 unknown, 0 moved", ": 9 dead")
 	page.has(".columns > .card li", "Dead Why urchins graze in fronts", "was alive", "counting-limpets", "drifted", "Moved")
-	page.has(".stack li", "posts/2026/gauges.md 5 dead", "1 drifted", "2 dead", "seaweed-forum.example", "429", "parked", "slowtide.example 5s apart", "slow")
+	page.has(".stack li", "posts/2026/gauges.md 5 dead", "1 drifted", "2 dead", "seaweed-forum.testing", "429", "parked", "slowtide.testing 5s apart", "slow")
 }
 
 func TestLinks(t *testing.T) {
@@ -32,10 +32,10 @@ func TestLinks(t *testing.T) {
 	get(t, v, "/links?page=99999999999", http.StatusOK).counts(".entry", 9)
 
 	for query, want := range map[string]int{
-		"verdict=dead": 9, "only=drifted": 1, "only=unsaved": 2, "only=unsaved&verdict=dead": 1, "host=www.Slowtide.example": 10,
+		"verdict=dead": 9, "only=drifted": 1, "only=unsaved": 2, "only=unsaved&verdict=dead": 1, "host=www.Slowtide.testing": 10,
 		"file=posts/2026/gauges.md&verdict=dead": 5, "file=none.md": 0,
 		"q=tangle+ANCHORS": 1, "q=tangle+kettles": 0, "q=kettle": 0, "q=granite": 1, "q=barnacle+tidepool": 1,
-		"q=harbour.exa": 1, "q=" + url.QueryEscape(neverSaved+"#map"): 1,
+		"q=harbour.tes": 1, "q=" + url.QueryEscape(neverSaved+"#map"): 1,
 		"q=" + url.QueryEscape(`+granite -snaps "stipe"`): 1, "q=" + url.QueryEscape(`words:granite~2 OR /.*/`): 0, "q=%2A": 0,
 	} {
 		get(t, v, "/links?"+query, http.StatusOK).counts(".entry", want)
