@@ -18,9 +18,9 @@ import (
 )
 
 type pruneOptions struct {
-	policy              prune.Policy
-	exclude             []string
-	dryRun, dropDamaged bool
+	prune.Job
+	exclude []string
+	dryRun  bool
 }
 
 func newPruneCommand(a *app) *cobra.Command {
@@ -41,31 +41,31 @@ Exit status: 0, done; 1, the store has damage, and nothing was changed;
 		RunE:    func(cmd *cobra.Command, _ []string) error { return runPrune(cmd.Context(), a, o) },
 	}
 	flags := cmd.Flags()
-	flags.UintVar(&o.policy.Daily, "keep-daily", 0, "keep each URL's last capture of its last `n` days, and thin out the rest")
-	flags.UintVar(&o.policy.Monthly, "keep-monthly", 0, "the same, of its last `n` months")
-	flags.UintVar(&o.policy.Yearly, "keep-yearly", 0, "the same, of its last `n` years")
+	flags.UintVar(&o.Policy.Daily, "keep-daily", 0, "keep each URL's last capture of its last `n` days, and thin out the rest")
+	flags.UintVar(&o.Policy.Monthly, "keep-monthly", 0, "the same, of its last `n` months")
+	flags.UintVar(&o.Policy.Yearly, "keep-yearly", 0, "the same, of its last `n` years")
 	flags.StringArrayVar(&o.exclude, "exclude", nil, "take down all that names a URL with this `pattern`: text with * for anything, or a regular expression")
 	flags.BoolVar(&o.dryRun, "dry-run", false, "show what would go and which hosts take the room, and change nothing")
-	flags.BoolVar(&o.dropDamaged, "drop-damaged", false, "give up what is damaged or lost, so that the store verifies again")
+	flags.BoolVar(&o.DropDamaged, "drop-damaged", false, "give up what is damaged or lost, so that the store verifies again")
 	// The file's patterns say what not to check, which is no reason to drop a capture.
 	flags.SetAnnotation("exclude", commandLineOnly, []string{"true"})
 	flags.SetAnnotation("drop-damaged", commandLineOnly, []string{"true"})
 	return cmd
 }
 
-func runPrune(ctx context.Context, a *app, o *pruneOptions) error {
+func runPrune(ctx context.Context, a *app, o *pruneOptions) (err error) {
 	// As from a shell variable that is not set.
 	if slices.ContainsFunc(o.exclude, func(pattern string) bool { return strings.TrimSpace(pattern) == "" }) {
 		return errors.New("--exclude: an empty pattern would take everything down")
 	}
-	exclude, err := config.Patterns(o.exclude)
+	o.Exclude, err = config.Patterns(o.exclude)
 	if err != nil {
 		return fmt.Errorf("--exclude: %w", err)
 	}
 	if o.dryRun {
 		return a.read(func(pages saved.Pages) error {
-			plan, err := planPrune(ctx, a, o, pages, exclude)
-			if err != nil {
+			plan, err := o.Plan(ctx, pages.Store)
+			if err := reportPlanDamage(a, plan, err); err != nil {
 				return err
 			}
 			return prune.WritePlan(a.stdout, plan)
@@ -76,14 +76,12 @@ func runPrune(ctx context.Context, a *app, o *pruneOptions) error {
 		return err
 	}
 	return a.write(func(opened *cache.Store) error {
-		plan, err := storage.Of(opened).Prune(ctx, func(store *storage.Reader) (*storage.PrunePlan, error) {
-			return planPrune(ctx, a, o, saved.Pages{Store: store}, exclude)
-		})
-		if err != nil {
+		plan, err := o.Run(ctx, storage.Of(opened))
+		if err := reportPlanDamage(a, plan, err); err != nil {
 			return err
 		}
 		fmt.Fprintln(a.stdout, prune.Summary(plan))
-		if exclude == nil {
+		if o.Exclude == nil {
 			return nil
 		}
 		a.console.note("backups and exports still have what was taken down; add the patterns to exclude in holdfast.toml, or the next run fetches it again")
@@ -91,23 +89,14 @@ func runPrune(ctx context.Context, a *app, o *pruneOptions) error {
 	})
 }
 
-func planPrune(ctx context.Context, a *app, o *pruneOptions, pages saved.Pages, exclude func(string) bool) (*storage.PrunePlan, error) {
-	opts := storage.PruneOptions{Exclude: exclude}
-	if o.policy != (prune.Policy{}) {
-		retention, err := o.policy.Apply(ctx, pages)
-		if err != nil {
-			return nil, err
-		}
-		opts.Retention = retention
+// reportPlanDamage names a plan's damage, and returns the error for the exit status.
+func reportPlanDamage(a *app, plan *storage.PrunePlan, err error) error {
+	if plan != nil {
+		printDamage(a, plan.Damage)
 	}
-	plan, err := pages.Store.PlanPrune(ctx, opts)
-	if err != nil {
-		return nil, err
-	}
-	found := printDamage(a, plan.Damage)
-	if found != nil && !o.dropDamaged {
+	if errors.Is(err, prune.ErrDamage) {
 		a.console.print("hint", "nothing was changed; merge a backup in if there is one, then prune with --drop-damaged")
-		return nil, found
+		return errFindings
 	}
-	return plan, nil
+	return err
 }

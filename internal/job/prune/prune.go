@@ -38,8 +38,8 @@ func (p Policy) mark(captures []storage.Capture, keep []bool) {
 	}
 }
 
-// A Retention is a policy as it falls on one store. It is a [storage.Retention].
-type Retention struct {
+// A retention is a policy as it falls on one store. It is a [storage.Retention].
+type retention struct {
 	pages   saved.Pages
 	policy  Policy
 	privacy *recorded.Privacy
@@ -48,6 +48,8 @@ type Retention struct {
 	captures map[captureKey]bool
 	// records says of each record that a capture names whether it stays. Any other stays unless it is here.
 	records map[string]bool
+	// texts has the new rows of [textSums], by standing and URL.
+	texts map[storage.Standing]map[link.URL]sumsByDigest
 }
 
 type captureKey struct {
@@ -59,28 +61,29 @@ type captureKey struct {
 func keyOf(c storage.Capture) captureKey { return captureKey{c.URL, c.Standing, c.At.UnixMilli()} }
 
 // KeepsCapture implements [storage.Retention].
-func (r *Retention) KeepsCapture(c storage.Capture) bool { return r.captures[keyOf(c)] }
+func (r *retention) KeepsCapture(c storage.Capture) bool { return r.captures[keyOf(c)] }
 
 // KeepsRecord implements [storage.Retention].
-func (r *Retention) KeepsRecord(record storage.Record) bool {
+func (r *retention) KeepsRecord(record storage.Record) bool {
 	stays, decided := r.records[record.ID]
 	return stays || !decided
 }
 
-// Apply works out what the policy keeps of a store, which nobody may write to meanwhile.
-func (p Policy) Apply(ctx context.Context, pages saved.Pages) (*Retention, error) {
+// apply works out what the policy keeps of a store, which nobody may write to meanwhile.
+func (p Policy) apply(ctx context.Context, pages saved.Pages) (*retention, error) {
 	privacy, err := recorded.Survey(ctx, pages.Store)
 	if err != nil {
 		return nil, err
 	}
-	r := &Retention{pages: pages, policy: p, privacy: privacy, captures: map[captureKey]bool{}, records: map[string]bool{}}
+	r := &retention{pages: pages, policy: p, privacy: privacy, captures: map[captureKey]bool{}, records: map[string]bool{},
+		texts: map[storage.Standing]map[link.URL]sumsByDigest{}}
 	if err := r.chooseCaptures(ctx); err != nil {
 		return nil, err
 	}
 	return r, r.dropRepeats(ctx)
 }
 
-func (r *Retention) chooseCaptures(ctx context.Context) error {
+func (r *retention) chooseCaptures(ctx context.Context) error {
 	group, working := errgroup.WithContext(ctx)
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	var series []storage.Capture
@@ -105,14 +108,11 @@ func (r *Retention) chooseCaptures(ctx context.Context) error {
 }
 
 // choose decides on the captures of one URL and standing.
-func (r *Retention) choose(ctx context.Context, captures []storage.Capture) error {
+func (r *retention) choose(ctx context.Context, captures []storage.Capture) error {
 	keep := make([]bool, len(captures))
 	keep[0], keep[len(keep)-1] = true, true
 	r.policy.mark(captures, keep)
 	if len(captures) > 2 {
-		if err := r.markCited(captures, keep); err != nil {
-			return err
-		}
 		if err := r.markVersions(ctx, captures, keep); err != nil {
 			return err
 		}
@@ -128,12 +128,18 @@ func (r *Retention) choose(ctx context.Context, captures []storage.Capture) erro
 	return nil
 }
 
-// markCited keeps the copy that readers are given, and those that drift is or was measured from.
-func (r *Retention) markCited(captures []storage.Capture, keep []bool) error {
-	store, u := r.pages.Store, captures[0].URL
-	if captures[0].Standing != storage.Good {
-		return nil
+// markAccepted keeps the captures that drift is or was measured from.
+func (r *retention) markAccepted(captures []storage.Capture, keep []bool) error {
+	l, err := r.pages.Store.Link(captures[0].URL)
+	for _, at := range l.Acceptances {
+		markFrom(at, captures, keep)
 	}
+	return err
+}
+
+// markCited keeps the copy that readers are given, and the one that it is chosen by.
+func (r *retention) markCited(captures []storage.Capture, keep []bool) error {
+	store, u := r.pages.Store, captures[0].URL
 	newest, found, err := store.Newest(u, storage.Good, time.Time{})
 	if !found {
 		return err
@@ -144,12 +150,16 @@ func (r *Retention) markCited(captures []storage.Capture, keep []bool) error {
 	}
 	cited, citedErr := recorded.Cited(store, newest)
 	baseline, _, baselineErr := recorded.Baseline(store, l)
-	for _, at := range append(l.Acceptances, newest.At, cited.At, baseline.At) {
-		// An acceptance is of the first capture from its time on.
-		i, _ := slices.BinarySearchFunc(captures, at, func(c storage.Capture, at time.Time) int { return c.At.Compare(at) })
-		if i < len(captures) {
-			keep[i] = true
-		}
+	for _, at := range []time.Time{newest.At, cited.At, baseline.At} {
+		markFrom(at, captures, keep)
 	}
 	return cmp.Or(citedErr, baselineErr)
+}
+
+// markFrom keeps the first capture from a time on.
+func markFrom(at time.Time, captures []storage.Capture, keep []bool) {
+	i, _ := slices.BinarySearchFunc(captures, at, func(c storage.Capture, at time.Time) int { return c.At.Compare(at) })
+	if i < len(captures) {
+		keep[i] = true
+	}
 }

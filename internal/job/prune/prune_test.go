@@ -12,7 +12,6 @@ import (
 
 	"github.com/holdfast/holdfast/internal/dev/storetest"
 	"github.com/holdfast/holdfast/internal/storage"
-	"github.com/holdfast/holdfast/internal/ui/saved"
 	"github.com/holdfast/holdfast/link"
 )
 
@@ -57,11 +56,7 @@ func essay(edition, markup any) string {
 
 // prune returns the days of which u keeps a capture.
 func (l *lab) prune(policy Policy, u link.URL) (days []int) {
-	_, err := l.store.Prune(l.Context(), func(store *storage.Reader) (*storage.PrunePlan, error) {
-		retention, err := policy.Apply(l.Context(), saved.Pages{Store: store})
-		l.check(err)
-		return store.PlanPrune(l.Context(), storage.PruneOptions{Retention: retention})
-	})
+	_, err := Job{Policy: policy}.Run(l.Context(), l.store)
 	l.check(err)
 
 	l.store = storage.Of(storetest.Open(l.T, l.dir))

@@ -4,9 +4,10 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
-	"net/http"
+	"maps"
 	"slices"
 	"strings"
 
@@ -27,17 +28,50 @@ type version struct {
 	content string
 }
 
-// markVersions keeps the first capture of each stretch of one version. It also
-// keeps the last whose body stays anyway, which tells how long the version lasted.
-func (r *Retention) markVersions(ctx context.Context, captures []storage.Capture, keep []bool) error {
-	digests, versions, err := r.readVersions(ctx, captures)
+// markVersions keeps what each version of a URL needs.
+func (r *retention) markVersions(ctx context.Context, captures []storage.Capture, keep []bool) error {
+	u, standing := captures[0].URL, captures[0].Standing
+	known, _, err := textSums(standing).Get(r.pages.Store, string(u))
 	if err != nil {
 		return err
 	}
-	for start := 0; start < len(captures); {
+	texts := sumsByDigest{}
+	maps.Copy(texts, known)
+	digests, versions, err := r.readVersions(ctx, captures, texts)
+	if err != nil {
+		return err
+	}
+	if standing == storage.Good {
+		if err := r.markAccepted(captures, keep); err != nil {
+			return err
+		}
+	}
+	markStretches(digests, versions, keep)
+
+	stays := map[string]bool{}
+	for i, digest := range digests {
+		stays[digest] = stays[digest] || keep[i]
+	}
+	// Where every body stays, with its last sighting, so does the cited one, which takes long to find.
+	if standing == storage.Good && slices.Contains(slices.Collect(maps.Values(stays)), false) {
+		if err := r.markCited(captures, keep); err != nil {
+			return err
+		}
+	}
+	maps.DeleteFunc(texts, func(digest, _ string) bool { return !stays[digest] })
+	if !maps.Equal(texts, known) {
+		r.noteTexts(u, standing, texts)
+	}
+	return nil
+}
+
+// markStretches keeps the first capture of each stretch of one version. It also
+// keeps the last whose body stays anyway, which tells how long the version lasted.
+func markStretches(digests []string, versions []version, keep []bool) {
+	for start := 0; start < len(keep); {
 		keep[start] = true
 		stays, last, end := map[string]bool{}, start, start
-		for ; end < len(captures) && versions[end] == versions[start]; end++ {
+		for ; end < len(keep) && versions[end] == versions[start]; end++ {
 			stays[digests[end]] = stays[digests[end]] || keep[end]
 			if stays[digests[end]] {
 				last = end
@@ -45,10 +79,9 @@ func (r *Retention) markVersions(ctx context.Context, captures []storage.Capture
 		}
 		keep[last], start = true, end
 	}
-	return nil
 }
 
-func (r *Retention) readVersions(ctx context.Context, captures []storage.Capture) (digests []string, versions []version, _ error) {
+func (r *retention) readVersions(ctx context.Context, captures []storage.Capture, texts sumsByDigest) (digests []string, versions []version, _ error) {
 	records := map[string]storage.Record{}
 	for _, c := range captures {
 		if _, known := records[c.RecordID]; !known {
@@ -68,7 +101,7 @@ func (r *Retention) readVersions(ctx context.Context, captures []storage.Capture
 		record := records[c.RecordID]
 		// Walls and error pages are evidence of a verdict, whatever their words.
 		if _, known := contents[record.Digest]; varies && !known && c.Verdict.Works() {
-			content, err := r.content(record)
+			content, err := r.content(record, texts)
 			if err := cmp.Or(err, ctx.Err()); err != nil {
 				return nil, nil, err
 			}
@@ -79,69 +112,55 @@ func (r *Retention) readVersions(ctx context.Context, captures []storage.Capture
 	return digests, versions, nil
 }
 
-// content returns a sum of a record's text, or of its bytes if it has no text to go by.
-func (r *Retention) content(record storage.Record) (string, error) {
+// content returns a sum of a record's text, or of its bytes if it has no text to go by. It reads texts first, and adds to it.
+func (r *retention) content(record storage.Record, texts sumsByDigest) (string, error) {
 	isPage := document.KindOf(record.ContentType, nil) == document.HTML
 	if record.Type != warc.Resource && !isPage {
 		return record.Digest, nil
 	}
-	text, err := r.pages.Render(record, saved.Text)
-	if err != nil || strings.TrimSpace(text) == "" {
-		return record.Digest, nil
+	if texts[record.Digest] == "" {
+		text, err := r.pages.Render(record, saved.Text)
+		if err != nil || strings.TrimSpace(text) == "" {
+			return record.Digest, nil
+		}
+		texts[record.Digest] = sum(text)
 	}
 	private, err := r.privacy.Record(record)
-	if private && isPage && err == nil {
-		// What only a private page names is private by that, so each address has to stay named.
-		var page *document.Page
-		page, err = recorded.Parse(r.pages.Store, record, document.Assets|document.Links)
-		text += fmt.Sprint(page.Assets, page.Links)
+	if !private || !isPage || err != nil {
+		return texts[record.Digest], err
 	}
-	return warc.Digest(sha256.Sum256([]byte(text))), err
+	// What only a private page names is private by that, so each address has to stay named.
+	page, err := recorded.Parse(r.pages.Store, record, document.Assets|document.Links)
+	return sum(fmt.Sprint(texts[record.Digest], page.Assets, page.Links)), err
 }
 
-// dropRepeats finds the revisits that no capture names and that say nothing new:
-// format 1 has one for each night of a redirect, of robots.txt and of a 304.
-func (r *Retention) dropRepeats(ctx context.Context) error {
-	byURL := map[link.URL][]storage.Record{}
-	for record, err := range r.pages.Store.Records() {
-		if err := cmp.Or(err, ctx.Err()); err != nil {
-			return err
-		}
-		_, named := r.records[record.ID]
-		if !named && record.Status == http.StatusNotModified {
-			r.records[record.ID] = false
-		} else if !named && record.Type == warc.Revisit {
-			byURL[record.URL] = nil
-		}
-	}
-	for record, err := range r.pages.Store.Records() {
-		if err := cmp.Or(err, ctx.Err()); err != nil {
-			return err
-		}
-		if records, ok := byURL[record.URL]; ok && r.KeepsRecord(record) {
-			byURL[record.URL] = append(records, record)
-		}
-	}
-	for _, records := range byURL {
-		slices.SortFunc(records, func(a, b storage.Record) int { return a.Date.Compare(b.Date) })
-		before := ""
-		for _, record := range records {
-			answer := r.answer(record)
-			if _, named := r.records[record.ID]; !named && answer == before {
-				r.records[record.ID] = false
-			}
-			before = answer
-		}
-	}
-	return ctx.Err()
+func sum(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return hex.EncodeToString(sum[:16])
 }
 
-// answer tells a record from any that says something else.
-func (r *Retention) answer(record storage.Record) string {
-	body, err := r.pages.Store.Open(record)
-	if err != nil {
-		return record.ID
+// sumsByDigest has a sum of the text of each of some payloads.
+type sumsByDigest map[string]string
+
+// textSums has those of each URL's versions, so that a prune reads only what is new since the last.
+func textSums(standing storage.Standing) storage.Table[sumsByDigest] {
+	return storage.Table[sumsByDigest]("texts " + standing)
+}
+
+func (r *retention) noteTexts(u link.URL, standing storage.Standing, texts sumsByDigest) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.texts[standing] == nil {
+		r.texts[standing] = map[link.URL]sumsByDigest{}
 	}
-	defer body.Close()
-	return fmt.Sprint(record.Status, record.Private, record.Digest, body.Header["Location"], body.Header["Refresh"])
+	r.texts[standing][u] = texts
+}
+
+// remember saves what the next prune need not work out again.
+func (r *retention) remember(store *storage.Store) {
+	for standing, rows := range r.texts {
+		for u, texts := range rows {
+			textSums(standing).Put(store, string(u), texts)
+		}
+	}
 }
