@@ -12,7 +12,7 @@ inputs:
     description: Check only the links added since this git ref; the checkout needs fetch-depth 0
     default: ""
   args:
-    description: More arguments for holdfast check, one a line, such as --exclude=example.org
+    description: More arguments for holdfast check, one a line, such as --exclude=example.org or --render=never
     default: ""
   token:
     description: A token for github.com, with which its API is asked about links; an Enterprise Server's own is not used

@@ -1,6 +1,7 @@
 package crawl
 
 import (
+	"cmp"
 	"errors"
 	"net/http"
 	"strconv"
@@ -29,14 +30,15 @@ func (p *archivePolicy) load(u link.URL, n need) outcome {
 	promise, first := p.captures.Claim(key)
 	if first {
 		o := p.capture(u, n)
+		o.asAsset = n.asset
 		p.captures.Fulfil(key, o, o.askAgain())
 		return o
 	}
 	o := await(n, promise)
 	switch {
 	case o.kept == nil:
-	case !p.web.Fresh(u, o.at, n.maxAge):
-		// It was taken as an asset, for which an older capture will do.
+	case !p.web.Fresh(u, o.at, n.maxAge), o.asAsset && !n.asset && !p.isSettled(o.Finding) && isPage(o.kept.ContentType):
+		// It was taken as an asset, for which an older capture will do, and nothing is drawn.
 		p.captures.Forget(key)
 		return p.load(u, n)
 	case n.read != nil:
@@ -54,6 +56,7 @@ func (p *archivePolicy) capture(u link.URL, n need) outcome {
 	if err != nil {
 		return outcome{Finding: p.finding(err), at: time.Now()}
 	}
+	n.undrawn = newest.NotRendered != ""
 	if found && p.standsIn(newest, n) && p.readStored(newest.Record, n) == nil {
 		o := storedOutcome(newest)
 		if newest.Record.Type == warc.Resource {
@@ -62,10 +65,13 @@ func (p *archivePolicy) capture(u link.URL, n need) outcome {
 		return o
 	}
 
+	n.undrawn = false
+	_, n.route = u.CutRoute()
 	req := p.request(u, n)
 	req.Record, req.Limit, req.Referrer = true, n.budget.limit, n.referrer
 	req.Retry |= web.OnCut
 	o := p.follow(req, n)
+	o.citedRoute = n.route
 	n.budget.spend(o.size)
 	if o.record == nil || o.Reason.Unasked() {
 		return o
@@ -74,8 +80,12 @@ func (p *archivePolicy) capture(u link.URL, n need) outcome {
 		p.saveBad(o)
 		return o
 	}
-	p.saveGood(o, n.standing())
-	o.kept = o.record
+	if n.route != "" || o.route != "" {
+		p.saveRoute(u, o)
+	} else {
+		p.saveGood(o, n.standing())
+	}
+	o.kept = cmp.Or(o.drawn, o.record)
 	switch {
 	case !found:
 		o.change = link.New
@@ -92,6 +102,9 @@ func (r *run) isWorse(o outcome, newest storage.Copy, n need) bool {
 	if n.asset && !isPage(newest.Record.ContentType) && isPage(o.record.ContentType) {
 		return true // a file has given way to an error page
 	}
+	if o.NotRendered != "" && newest.Rendered {
+		return true
+	}
 	if !o.hollow || o.record.Digest == newest.Record.Digest {
 		return false
 	}
@@ -100,15 +113,18 @@ func (r *run) isWorse(o outcome, newest storage.Copy, n need) bool {
 }
 
 // standsIn reports whether a stored capture makes a request needless.
-func (p *archivePolicy) standsIn(c storage.Copy, n need) bool {
-	if c.Fallback || !p.web.Fresh(c.URL, c.At, n.maxAge) {
+func (r *run) standsIn(c storage.Copy, n need) bool {
+	if c.Fallback || !r.web.Fresh(c.URL, c.At, n.maxAge) {
+		return false
+	}
+	if !n.asset && !n.beside && isPage(c.Record.ContentType) && !r.isSettled(c.Finding) {
 		return false
 	}
 	if !c.Private || c.Record.Type == warc.Resource {
 		return true
 	}
 	// What was seen in private stands in only where it would be so again, or exports would lack a public page.
-	return p.web.IsPrivate(p.request(c.URL, n)) || p.opts.HasSecretsFor(c.Record.URL)
+	return r.web.IsPrivate(r.request(c.URL, n)) || r.opts.HasSecretsFor(c.Record.URL)
 }
 
 func storedOutcome(c storage.Copy) outcome {
@@ -127,7 +143,7 @@ func (o *outcome) isGood() bool {
 // Each is dated by its own request, so that two chains that meet do not take each other's place.
 func (r *run) saveGood(o outcome, standing storage.Standing) {
 	save := func(u link.URL, at time.Time, standing storage.Standing, f link.Finding) {
-		r.store.SaveCapture(storage.Capture{URL: u, At: at, RecordID: o.record.ID, Standing: standing, Finding: f})
+		r.store.SaveCapture(storage.Capture{URL: u, At: at, RecordID: o.record.ID, Drawing: o.drawing, Standing: standing, Finding: f})
 	}
 	for i, hop := range o.chain.Hops {
 		save(hop.URL, hop.Began, standing, o.chain.FindingAt(i, o.atEnd))
@@ -138,9 +154,23 @@ func (r *run) saveGood(o outcome, standing storage.Standing) {
 	}
 }
 
+// saveRoute makes an outcome the capture of u alone, since the URLs on its way have other routes too.
+// The shell is also kept for its own URL, unless that has a capture.
+func (r *run) saveRoute(u link.URL, o outcome) {
+	r.store.SaveCapture(storage.Capture{URL: u, At: o.at, RecordID: o.record.ID, Drawing: o.drawing, Standing: storage.Good, Finding: o.Finding})
+	if _, found, err := r.store.Newest(o.chain.End, storage.Good, time.Time{}); found || err != nil || u == o.chain.End {
+		return
+	}
+	f := o.atEnd
+	if f.Rendered {
+		f.Rendered, f.NotRendered = false, onlyByRoute
+	}
+	r.store.SaveCapture(storage.Capture{URL: o.chain.End, At: o.chain.Began, RecordID: o.record.ID, Standing: storage.Good, Finding: f})
+}
+
 // saveBad keeps an outcome's record as evidence, which displaces nothing.
 func (r *run) saveBad(o outcome) {
-	c := storage.Capture{URL: o.chain.Start(), At: o.at, RecordID: o.record.ID, Standing: storage.Bad, Finding: o.Finding}
+	c := storage.Capture{URL: link.Ref{URL: o.chain.Start(), Fragment: o.citedRoute}.Page(), At: o.at, RecordID: o.record.ID, Drawing: o.drawing, Standing: storage.Bad, Finding: o.Finding}
 	r.store.SaveCapture(c)
 	if o.key != "" && o.key != c.URL {
 		c.URL, c.Finding = o.key, o.atEnd

@@ -24,6 +24,8 @@ func (*checkPolicy) openLanes(most int) int               { return most }
 
 func (p *checkPolicy) load(u link.URL, n need) outcome {
 	req := p.request(u, n)
+	_, n.route = u.CutRoute()
+	mayDraw := n.route != "" || p.opts.Render == RenderAlways
 	if n.read != nil {
 		req.Retry |= web.OnCut
 	}
@@ -32,7 +34,7 @@ func (p *checkPolicy) load(u link.URL, n need) outcome {
 		switch {
 		case status/100 != 2:
 			return judge.SniffLimit
-		case n.read != nil && (parsed || n.anyKind):
+		case n.read != nil && (parsed || n.anyKind), mayDraw && parsed:
 			return min(document.MaxSize, p.opts.MaxSize)
 		case parsed:
 			return min(judge.SniffLimit, p.opts.MaxSize)

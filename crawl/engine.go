@@ -19,8 +19,10 @@ import (
 	"iter"
 	"runtime"
 	"slices"
+	"sync"
 
 	"github.com/holdfast/holdfast/cache"
+	"github.com/holdfast/holdfast/crawl/internal/render"
 	"github.com/holdfast/holdfast/internal/memo"
 	"github.com/holdfast/holdfast/internal/storage"
 	"github.com/holdfast/holdfast/internal/web"
@@ -43,9 +45,14 @@ type Engine struct {
 	store *storage.Store
 	web   *web.Client
 
-	madeUp memo.Memo[string, madeUp]
+	madeUp memo.Memo[madeUpKey, madeUp]
 	// parsing bounds how many bodies are held decoded.
 	parsing chan struct{}
+
+	browser     *render.Browser
+	canRender   func() bool
+	browserNote sync.Once
+	files       fileCache
 }
 
 type handle = web.Handle
@@ -66,11 +73,16 @@ func New(store *cache.Store, opts Options) *Engine {
 		AllowPrivate: opts.AllowPrivate, Proxy: opts.Proxy, Network: opts.Network, Note: opts.Note,
 	})
 	e.handle = e.web.Handle()
+	e.browser = render.New(render.Options{Path: opts.Browser, NoSandbox: opts.NoBrowserSandbox, UserAgent: opts.userAgent(), Timeout: opts.Timeout})
+	e.canRender = sync.OnceValue(e.opts.canRender)
 	return e
 }
 
-// Close closes the engine's connections. The store stays open.
-func (e *Engine) Close() { e.web.Close() }
+// Close closes the engine's connections, and ends its browser. The store stays open.
+func (e *Engine) Close() {
+	e.browser.Close()
+	e.web.Close()
+}
 
 // Report receives results, one at a time and in no set order. An error ends the run.
 type Report func(link.Result) error

@@ -75,12 +75,12 @@ func (f *follower) seedTasks() (tasks []*storage.Task, _ error) {
 			return nil, err
 		}
 		f.web.Allow(ref)
-		task := f.newTask(ref.URL, link.Mention{URL: link.Redact(cited)})
+		task := f.newTask(f.keyOf(ref), link.Mention{URL: link.Redact(cited)})
 		if task == nil {
 			continue
 		}
 		tasks = append(tasks, task)
-		f.seeds[ref.URL] = true
+		f.seeds[link.URL(task.Key)] = true
 		if task.BatchKey == "" { // a source's answer has no links to follow
 			f.sites.edit(ref.URL, func(s *site) { s.seeds = append(s.seeds, ref.URL) })
 		}
@@ -145,7 +145,11 @@ func (f *follower) discover(v *visit, c Content, page *document.Page) {
 	}
 	shape := f.traps.notePage(v.url, v.task.Streak, c, page)
 	isIndex := page.Kind == document.XML && slices.ContainsFunc(page.Links, func(ref document.Ref) bool { return ref.Sitemap })
-	urls, err := f.frontier.Unseen(slices.DeleteFunc(page.Resolve(c.URL, page.Links), func(u link.URL) bool {
+	links := page.Resolve(c.URL, page.Links)
+	if c.drawn {
+		links = append(links, routesOf(c, page)...)
+	}
+	urls, err := f.frontier.Unseen(slices.DeleteFunc(links, func(u link.URL) bool {
 		wanted := f.sites.covers(u) || isIndex && f.sites.of(u) != nil
 		return u == c.URL || !wanted
 	}))

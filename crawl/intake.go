@@ -81,7 +81,7 @@ func (d *dispatcher) citedTask(mention link.Mention) *storage.Task {
 			ref.URL = part.Key
 		}
 	}
-	task := d.newTask(ref.URL, mention)
+	task := d.newTask(d.keyOf(ref), mention)
 	if task == nil {
 		return nil
 	}
@@ -90,6 +90,17 @@ func (d *dispatcher) citedTask(mention link.Mention) *storage.Task {
 	}
 	task.Rank = d.newVisit(d.policy, task).rank()
 	return task
+}
+
+// keyOf returns the key of a link's task. A route is a page of its own, unless a source answers for the link.
+func (r *run) keyOf(ref link.Ref) link.URL {
+	if ref.Route() == "" {
+		return ref.URL
+	}
+	if source, _ := r.opts.Sources.Match(ref); source != nil {
+		return ref.URL
+	}
+	return ref.Page()
 }
 
 // rank puts first what the store settles, then what was never asked, then the longest unchecked.

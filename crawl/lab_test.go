@@ -40,6 +40,7 @@ func simulate(t *testing.T, test func(*lab)) {
 		l := &lab{T: t, web: webtest.InMemory(), dir: t.TempDir(), opts: crawl.Defaults()}
 		defer l.web.Close()
 		l.opts.Network = l.web.Network()
+		l.opts.Render = crawl.RenderNever // a browser keeps real time
 		test(l)
 	})
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/holdfast/holdfast/cache/warc"
@@ -33,6 +34,17 @@ type need struct {
 	refusedBefore bool
 	// yield, if set, gives up the caller's turn in its lane.
 	yield func()
+
+	// route is the one that the page is opened with, and hops the way that scripts have led so far.
+	route      string
+	hops       []web.Hop
+	scriptHops int
+	// drawn says that a browser drew the page that is being judged. If it has a route,
+	// routes is how those of its app start, as in "https://example.org/#/".
+	drawn  bool
+	routes string
+	// undrawn says that the page is read without what its script would draw.
+	undrawn bool
 
 	// The rest matters only where pages are kept.
 
@@ -68,6 +80,8 @@ type Content struct {
 	Whole bool // false if it broke off, or is past the 16 MiB that parsers see
 
 	digest string
+	// drawn says that a browser drew it, and undrawn that it lacks what one would.
+	drawn, undrawn bool
 }
 
 // clone returns content that outlives the response whose memory it shares.
@@ -95,6 +109,13 @@ type outcome struct {
 	size   int64
 	// part says that it is only a range of the file, and hollow that it is a page without prose.
 	part, hollow bool
+	// drawing is what a browser made of it with route, if that was recorded, and drawn the record of its HTML.
+	drawing storage.Drawing
+	drawn   *storage.Record
+	route   string
+	// citedRoute is the route that was asked for, and asAsset says that another page asked.
+	citedRoute string
+	asAsset    bool
 	// kept is the good capture that was made or trusted, and change how it differs from the one before.
 	kept   *storage.Record
 	change link.Change
@@ -118,6 +139,7 @@ func newLoader(r *run, want sourceWant) *loader { return &loader{r, newResolver(
 
 // request returns what the requests of all policies have in common.
 func (r *run) request(u link.URL, n need) web.Request {
+	u, _ = u.CutRoute()
 	req := web.Request{URL: u, User: r.users[u], Private: n.private, Retry: web.Usual, RefusedBefore: n.refusedBefore, OnDetour: n.yield}
 	req.Source = r.pacedBy(u)
 	if r.hasCaptures {
@@ -133,13 +155,18 @@ func (l *loader) follow(req web.Request, n need) outcome {
 		o, diverted = l.divert(ref, n)
 		return diverted
 	})
+	chain.Hops = slices.Concat(n.hops, chain.Hops)
 	response := chain.Response
 	defer response.Close()
 	if response != nil {
 		o = l.judged(chain, n)
-		if o.Verdict.Works() {
-			o.size = response.Wire.Body.Size()
-			o.warning, err = l.readResponse(response, n)
+	}
+	if response != nil && o.Verdict.Works() {
+		o.size = response.Wire.Body.Size()
+		var next string
+		next, err = l.show(chain, &o, req.Record, n)
+		if next != "" {
+			return l.followScript(req, chain, next, n)
 		}
 	}
 	if errors.Is(err, storage.ErrDamaged) {
@@ -226,7 +253,8 @@ func (r *run) readResponse(response *web.Response, n need) (warning link.Warning
 	case response.Page.Kind != document.Text:
 		warning = link.WarnTooLarge // links and assets may lie past what was parsed
 	}
-	n.read(Content{response.URL, response.Header.Get("Content-Type"), body, whole, warc.Digest(wire.Body.Sum())})
+	n.read(Content{URL: response.URL, Type: response.Header.Get("Content-Type"), Body: body, Whole: whole,
+		digest: warc.Digest(wire.Body.Sum()), undrawn: n.undrawn})
 	return warning, nil
 }
 
@@ -241,6 +269,7 @@ func (r *run) readStored(record storage.Record, n need) error {
 	if errors.Is(err, storage.ErrDamaged) || err != nil && len(body) == 0 {
 		return err
 	}
-	n.read(Content{record.URL, record.ContentType, body, err == nil && len(body) < document.MaxSize, record.Digest})
+	n.read(Content{URL: record.URL, Type: record.ContentType, Body: body, Whole: err == nil && len(body) < document.MaxSize,
+		digest: record.Digest, drawn: record.Type == warc.Conversion, undrawn: n.undrawn})
 	return nil
 }

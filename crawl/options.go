@@ -40,6 +40,12 @@ type Options struct {
 	NoAssets bool
 	// Fragments makes a link dead whose fragment is missing.
 	Fragments bool
+	// Render says which pages a browser draws. It starts on the first need. The zero value is [RenderAuto].
+	Render Render
+	// Browser is the program of a Chromium, Chrome or Edge. If it is empty, the usual ones are looked for.
+	Browser string
+	// NoBrowserSandbox lets strangers' scripts run without the browser's sandbox.
+	NoBrowserSandbox bool
 	// Exclude, if set, picks URLs that are never requested, however they are reached.
 	Exclude func(url string) bool
 	Shard   Shard
@@ -71,6 +77,7 @@ func Defaults() Options {
 		MaxWait: time.Minute,
 		MaxAge:  MaxAge{Verdicts: 24 * time.Hour, Captures: 12 * time.Hour, Assets: 30 * 24 * time.Hour},
 		MaxSize: 2 << 30,
+		Render:  RenderAuto,
 	}
 }
 

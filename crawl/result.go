@@ -15,6 +15,9 @@ func (v *visit) results() []link.Result {
 	if v.check.Drifted && common.Verdict.Works() {
 		common.Warnings = append(common.Warnings, link.WarnDrifted)
 	}
+	if common.NotRendered != "" && common.Verdict.Works() {
+		common.Warnings = append(common.Warnings, link.WarnNotRendered)
+	}
 	v.policy.describe(v, &common)
 
 	var results []link.Result

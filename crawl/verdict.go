@@ -2,6 +2,7 @@ package crawl
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/rand"
 	"strings"
 	"sync"
@@ -22,24 +23,29 @@ type madeUp struct {
 	answer *judge.Answer // nil if there was none
 }
 
-// judgeChain gives the verdict on a chain's last answer. A link that passes
-// through another host is no better than the link to that host would be.
+// judgeChain gives the verdict on a chain's last answer.
 func (r *run) judgeChain(chain *web.Chain, n need) link.Finding {
 	if f, ok := neverCame(chain.Response); ok {
 		return f
 	}
+	return r.judgeAlong(chain, chain.Response.Answer, n)
+}
+
+// judgeAlong judges what stands at a chain's end. A link that passes through
+// another host is no better than the link to that host would be.
+func (r *run) judgeAlong(chain *web.Chain, answer *judge.Answer, n need) link.Finding {
 	cited := judge.Cited{URL: chain.Start(), Texts: n.texts}
 	if r.hasCaptures && !n.asset {
 		cited.Stored = sync.OnceValue(func() *judge.Answer { return r.storedAnswer(chain.Start(), n) })
 	}
-	f := r.judge(cited, chain.Response.Answer, n)
+	f := r.judge(cited, answer, n)
 	for i := 1; i <= len(chain.Hops) && f.Verdict.Works(); i++ {
 		cited.URL = chain.End
 		if i < len(chain.Hops) {
 			cited.URL = chain.Hops[i].URL
 		}
 		if cited.URL.PaceKey() != chain.Hops[i-1].URL.PaceKey() {
-			f = r.judge(cited, chain.Response.Answer, n)
+			f = r.judge(cited, answer, n)
 		}
 	}
 	return f
@@ -66,11 +72,11 @@ func (r *run) judge(cited judge.Cited, answer *judge.Answer, n need) link.Findin
 		return f
 	}
 	root := cited.URL.Origin() + "/"
-	compared, err := r.compareIn(root, cited, answer)
+	compared, err := r.compareIn(root, cited, answer, n)
 	if err == nil && doubt == judge.Serious && compared.Verdict != link.Dead && sectionOf(cited.URL) != root {
 		// A part of the site may have an error page of its own.
 		var inSection link.Finding
-		inSection, err = r.compareIn(sectionOf(cited.URL), cited, answer)
+		inSection, err = r.compareIn(sectionOf(cited.URL), cited, answer, n)
 		if inSection.Verdict == link.Dead {
 			compared = inSection
 		}
@@ -86,8 +92,9 @@ func (r *run) judge(cited judge.Cited, answer *judge.Answer, n need) link.Findin
 }
 
 // compareIn judges an answer by what a made-up path in a folder gives. Each folder is asked once.
-func (r *run) compareIn(folder string, cited judge.Cited, answer *judge.Answer) (link.Finding, error) {
-	other, err := r.madeUp.Get(folder, func() (madeUp, error) { return r.askMadeUp(folder) })
+func (r *run) compareIn(folder string, cited judge.Cited, answer *judge.Answer, n need) (link.Finding, error) {
+	key := madeUpKey{folder: cmp.Or(n.routes, folder), drawn: n.drawn || n.scriptHops > 0}
+	other, err := r.madeUp.Get(key, func() (madeUp, error) { return r.askMadeUp(key) })
 	if err != nil {
 		return link.Finding{}, err
 	}
@@ -119,20 +126,38 @@ func sectionOf(u link.URL) string {
 	return u.Origin() + "/" + top + "/"
 }
 
+// A madeUpKey names a folder, or the start of an app's routes, and says whether a browser draws its pages.
+type madeUpKey struct {
+	folder string
+	drawn  bool
+}
+
 // askMadeUp returns an error only if asking again might bring an answer.
-func (r *run) askMadeUp(folder string) (madeUp, error) {
-	u := link.URL(folder + strings.ToLower(rand.Text()))
-	chain, err := r.web.Follow(r.ctx, web.Request{URL: u, Retry: web.Usual}, func(ref link.Ref) bool {
+func (r *run) askMadeUp(key madeUpKey) (madeUp, error) {
+	u, route := link.URL(key.folder + strings.ToLower(rand.Text())).CutRoute()
+	answer, err := r.askMadeUpAt(link.Ref{URL: u, Fragment: route}, key.drawn, 0)
+	if answer != nil {
+		answer = &judge.Answer{URL: answer.URL, Status: answer.Status, Page: answer.Page}
+	}
+	return madeUp{asPath(u, route), answer}, err
+}
+
+// askMadeUpAt returns where a made-up address leads, after so many scripts have sent the reader on.
+// Only the answer's URL, Status and Page last.
+func (r *run) askMadeUpAt(ref link.Ref, drawn bool, scriptHops int) (*judge.Answer, error) {
+	chain, err := r.web.Follow(r.ctx, web.Request{URL: ref.URL, Retry: web.Usual}, func(ref link.Ref) bool {
 		source, _ := r.opts.Sources.Match(ref)
 		return source != nil
 	})
 	response := chain.Response
 	defer response.Close()
-	if web.IsTransient(err) {
-		return madeUp{}, err
+	switch {
+	case web.IsTransient(err):
+		return nil, err
+	case response == nil:
+		return nil, nil
+	case drawn:
+		return r.drawMadeUp(response, routeAt(chain, ref.Fragment), scriptHops)
 	}
-	if response != nil {
-		return madeUp{u, &judge.Answer{URL: response.URL, Status: response.Status, Page: response.Page}}, nil
-	}
-	return madeUp{url: u}, nil
+	return response.Answer, nil
 }

@@ -90,6 +90,9 @@ func (v *visit) isFresh() bool {
 	if !last.Verdict.Works() && !v.web.During(last.At) {
 		return false
 	}
+	if last.Verdict.Works() && !v.web.During(last.At) && !v.isSettled(last.Finding) {
+		return false
+	}
 	sourceIsOn := last.Via == link.ViaWeb || v.opts.Sources.Named(last.Via) != nil
 	return sourceIsOn && v.web.Fresh(v.url, last.At, v.opts.MaxAge.Verdicts)
 }
@@ -108,7 +111,7 @@ func (v *visit) ask(yield func()) {
 	n.yield = yield
 	if parts := v.parts(); parts != 0 || hasCapture {
 		n.read = func(c Content) {
-			if hasCapture {
+			if hasCapture && !c.undrawn {
 				v.compare(first.Record, c)
 			}
 			v.read(c, parts)
@@ -166,7 +169,7 @@ func (v *visit) read(c Content, parts document.Part) {
 	}
 	page := parse(c.Type, c.Body, parts)
 	if parts&document.Anchors != 0 {
-		v.check.Anchors = anchorsOf(page, c.Whole)
+		v.check.Anchors = anchorsOf(page, c.Whole && !c.undrawn)
 	}
 	v.policy.read(v, c, page)
 }

@@ -36,6 +36,10 @@ type Finding struct {
 	MovedFragment string `json:"moved_fragment,omitempty"`
 	// Private says that it was learned with credentials, of something not known to be public.
 	Private bool `json:"private,omitempty"`
+	// Rendered says that the finding is for the page as a browser drew it.
+	Rendered bool `json:"rendered,omitempty"`
+	// NotRendered says why it is not, for a page that a script draws.
+	NotRendered string `json:"not_rendered,omitempty"`
 	// Host is the host or API that held the link up, for [Throttled], [HostParked] and [OverBudget].
 	Host string `json:"host,omitempty"`
 }
@@ -69,6 +73,7 @@ const (
 	WarnFragmentMissing Warning = "fragment-missing" // the page has no such anchor
 	WarnDrifted         Warning = "drifted"          // the main text is no longer what was first captured
 	WarnAssetsMissing   Warning = "assets-missing"   // see [Archived.MissingAssets]
+	WarnNotRendered     Warning = "not-rendered"     // see [Finding.NotRendered]
 	WarnTruncated       Warning = "truncated"        // the body broke off, on every attempt
 	WarnTooLarge        Warning = "too-large"        // a limit of size or count was hit
 )

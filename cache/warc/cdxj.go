@@ -44,6 +44,9 @@ type IndexLine struct {
 	Offset   int64     `json:"offset"`
 	Length   int64     `json:"length"`
 	Filename string    `json:"filename"`
+	// Method is empty for a GET. RequestBody is what [PostQuery] gives.
+	Method      string `json:"method,omitempty"`
+	RequestBody string `json:"requestBody,omitempty"`
 }
 
 // String returns the line without a line break. An index is its lines sorted by bytes.
@@ -51,7 +54,15 @@ func (l IndexLine) String() string {
 	mediaType, _, _ := strings.Cut(l.MIME, ";")
 	l.MIME = strings.TrimSpace(mediaType)
 	var b strings.Builder
-	b.WriteString(SURT(l.URL) + l.Date.UTC().Format(" 20060102150405 "))
+	key := l.URL
+	if l.Method != "" {
+		separator := "?"
+		if strings.Contains(key, "?") {
+			separator = "&"
+		}
+		key += separator + "__wb_method=" + l.Method + "&" + l.RequestBody
+	}
+	b.WriteString(SURT(key) + l.Date.UTC().Format(" 20060102150405 "))
 	enc := json.NewEncoder(&b)
 	enc.SetEscapeHTML(false)
 	enc.Encode(l) // strings and numbers cannot fail

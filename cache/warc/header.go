@@ -27,6 +27,8 @@ const (
 	Revisit  Type = "revisit"
 	Resource Type = "resource"
 	Metadata Type = "metadata"
+	// A Conversion is another form of a response's content.
+	Conversion Type = "conversion"
 )
 
 // The values of [Header.Profile] on a revisit.

@@ -256,7 +256,7 @@ func TestSURT(t *testing.T) {
 }
 
 func TestIndexLine(t *testing.T) {
-	line := IndexLine{"https://example.org/?b&a", captured.In(time.FixedZone("", 3600)), "text/html; charset=utf-8", 200, "sha256:00", 412, 1290, "a.warc.gz"}
+	line := IndexLine{"https://example.org/?b&a", captured.In(time.FixedZone("", 3600)), "text/html; charset=utf-8", 200, "sha256:00", 412, 1290, "a.warc.gz", "", ""}
 	const want = `org,example)/?a&b 20260301120000 {"url":"https://example.org/?b&a","mime":"text/html","status":200,"digest":"sha256:00","offset":412,"length":1290,"filename":"a.warc.gz"}`
 	if got := line.String(); got != want {
 		t.Errorf("got  %s\nwant %s", got, want)

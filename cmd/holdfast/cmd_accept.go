@@ -31,7 +31,7 @@ func runAccept(a *app, store *storage.Store, urls []string) error {
 		if err != nil {
 			return fmt.Errorf("%s: %w", link.Redact(cited), err)
 		}
-		if err := accept(a, store, ref.URL); err != nil {
+		if err := accept(a, store, ref.Page()); err != nil {
 			return err
 		}
 	}

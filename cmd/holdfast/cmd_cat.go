@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/holdfast/holdfast/crawl"
+	"github.com/holdfast/holdfast/internal/page/document"
 	"github.com/holdfast/holdfast/internal/storage"
 	"github.com/holdfast/holdfast/internal/ui/saved"
 	"github.com/holdfast/holdfast/link"
@@ -31,6 +32,9 @@ func newCatCommand(a *app) *cobra.Command {
 encoding undone and redirects followed. For a link that a source answers, it
 prints one JSON document.
 
+With --as, text and markdown give the article or thread alone. For a page that
+a script draws, html gives the drawn page and png its screenshot.
+
 The copy of a cited link is its newest good capture that has not drifted.`,
 		Example: "  holdfast cat https://example.org/essay\n  holdfast cat --at 2026-06-01 --as markdown https://example.org/essay",
 		Args:    arguments(1, 1, "one URL"),
@@ -39,7 +43,7 @@ The copy of a cited link is its newest good capture that has not drifted.`,
 		},
 	}
 	cmd.Flags().Var(endFlag(&o.at), "at", "take the newest capture up to this date or time, in UTC")
-	addChoice(cmd, &o.form, "as", "print the article or thread alone, as", string(saved.Text), string(saved.Markdown))
+	addChoice(cmd, &o.form, "as", "print what a reader sees, as", string(saved.Text), string(saved.Markdown), string(saved.HTML), string(saved.PNG))
 	cmd.Flags().BoolVar(&o.page, "page", false, "print the page that was kept beside a source's document")
 	cmd.Flags().BoolVar(&o.latest, "latest", false, "take the newest capture, even if it has drifted from what was cited")
 	cmd.Flags().Var(sizeFlag(&o.maxSize), "max-size", "the most that a compressed body may unpack to")
@@ -73,12 +77,29 @@ func runCat(a *app, o *catOptions, pages saved.Pages, cited string) error {
 	if found.Standing == storage.Bad {
 		a.console.print("warning", "the only copy is not known to be complete")
 	}
-	if o.form != "" {
+	switch o.form {
+	case "":
+		found.Record, err = pages.Store.Served(found)
+	case saved.HTML:
+		if document.KindOf(found.Record.ContentType, nil) != document.HTML {
+			err = fmt.Errorf("%s is no web page, but %s", found.URL, found.Record.ContentType)
+		}
+	case saved.PNG:
+		picture, err := pages.Store.Screenshot(found.Capture)
+		if err != nil {
+			return fmt.Errorf("%s: %w", found.URL, err)
+		}
+		_, err = a.stdout.Write(picture)
+		return err
+	default:
 		text, err := pages.Render(found.Record, o.form)
 		if err != nil {
 			return err
 		}
 		return printText(a.stdout, text)
+	}
+	if err != nil {
+		return err
 	}
 	body, err := pages.Store.Open(found.Record)
 	if err != nil {

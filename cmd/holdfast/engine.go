@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os/exec"
 	"strings"
 	"time"
 
@@ -57,6 +58,9 @@ func (f *engineFlags) add(cmd *cobra.Command, deadline time.Duration) {
 	flags.StringArrayVar(&f.exclude, "exclude", nil, "skip URLs that contain this `pattern`: text with * for anything, or a regular expression")
 	flags.StringSliceVar(&f.off, "no-source", nil, "check this `source`'s links as ordinary pages")
 	flags.BoolVar(&f.PageFallback, "page-fallback", false, "load the page itself when its site's API is down")
+	addChoice(cmd, &f.Render, "render", "which pages a browser draws before they are judged", string(crawl.RenderAuto), string(crawl.RenderNever), string(crawl.RenderAlways))
+	flags.StringVar(&f.Browser, "browser", "", "the `path` of a Chromium, Chrome or Edge, in place of the one that is found")
+	flags.BoolVar(&f.NoBrowserSandbox, "no-browser-sandbox", false, "run strangers' scripts without the browser's sandbox")
 }
 
 func (f *engineFlags) addShard(cmd *cobra.Command) {
@@ -74,6 +78,9 @@ func (f *engineFlags) options(a *app) (opts crawl.Options, err error) {
 	}
 	if !httpguts.ValidHeaderFieldValue(opts.Contact) {
 		return opts, errors.New("--contact has a line break or a control character")
+	}
+	if _, err := exec.LookPath(opts.Browser); opts.Browser != "" && err != nil {
+		return opts, fmt.Errorf("--browser: %w", err)
 	}
 	if opts.Exclude, err = config.Patterns(f.exclude); err != nil {
 		return opts, fmt.Errorf("--exclude: %w", err)

@@ -2,6 +2,7 @@ package storage
 
 import (
 	"encoding/binary"
+	"fmt"
 	"net/http"
 	"slices"
 	"time"
@@ -26,12 +27,15 @@ type fileRecord struct {
 const privateField = "Holdfast-Private"
 
 func (p *fileRecord) hasContent() bool {
-	return p.Type == warc.Response || p.Type == warc.Revisit || p.Type == warc.Resource
+	return p.Type == warc.Response || p.Type == warc.Revisit || isMade(p.Type)
 }
 
 func (p *fileRecord) isPrivate() bool {
 	return slices.ContainsFunc(p.Extra, func(f warc.Field) bool { return f.Name == privateField })
 }
+
+// isMade reports a type of record whose content no server sent, and so has no HTTP head.
+func isMade(t warc.Type) bool { return t == warc.Resource || t == warc.Conversion }
 
 func (p *fileRecord) record() Record {
 	r := Record{
@@ -43,7 +47,10 @@ func (p *fileRecord) record() Record {
 		Private:   p.isPrivate(),
 		Status:    p.status, ContentType: p.ContentType,
 	}
-	if p.Type != warc.Resource {
+	if p.Type == warc.Conversion {
+		r.Status = http.StatusOK // it is read as the page that it stands for
+	}
+	if !isMade(p.Type) {
 		r.ContentType, r.ETag, r.LastModified = p.http.Get("Content-Type"), p.http.Get("Etag"), p.http.Get("Last-Modified")
 	}
 	return r
@@ -52,6 +59,9 @@ func (p *fileRecord) record() Record {
 // payloadKey returns the key under which a record can stand in for later copies
 // of its payload. Public pages do so for any URL; the rest, for their own alone.
 func (r *Record) payloadKey() string {
+	if r.Type == warc.Conversion {
+		return fmt.Sprint(r.Digest, separator, r.URL, separator, r.Type, separator, r.Private)
+	}
 	if r.Status == http.StatusOK && !r.Private {
 		return r.Digest
 	}

@@ -140,12 +140,15 @@ func (r *Reader) openPayload(record Record) (*payload, error) {
 	if err == nil && found.ID != record.ID {
 		err = errors.New("another record is in its place")
 	}
-	if err == nil && found.Type != warc.Resource {
+	if err == nil && !isMade(found.Type) {
 		_, p.header, err = warc.ReadResponseHead(found.Block)
 	}
 	if err != nil {
 		p.Close()
 		return nil, p.damaged(err)
+	}
+	if found.Type == warc.Conversion {
+		p.header = http.Header{"Content-Type": {found.ContentType}}
 	}
 	p.fields, p.block = found.Header, found.Block
 	return p, nil

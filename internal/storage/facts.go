@@ -117,7 +117,9 @@ type Capture struct {
 	URL link.URL  `json:"url"`
 	At  time.Time `json:"at"`
 	// RecordID names the record with the content: the end of the redirects, or after a 304 the earlier answer.
-	RecordID string   `json:"record"`
+	RecordID string `json:"record"`
+	// Drawing is what a browser made of that, if the page was rendered.
+	Drawing  Drawing  `json:"drawing,omitzero"`
 	Standing Standing `json:"standing"`
 	link.Finding
 }
@@ -134,7 +136,7 @@ const (
 	Bad Standing = "bad"
 )
 
-// A Record is a response, revisit or resource in a WARC file.
+// A Record is a response, revisit, resource or conversion in a WARC file.
 type Record struct {
 	ID   string    `json:"-"`
 	Type warc.Type `json:"type"`
@@ -157,7 +159,8 @@ type Record struct {
 	LastModified string `json:"last_modified,omitempty"`
 }
 
-// A Copy is a capture with the record that holds its content.
+// A Copy is a capture with the record that holds its content as a reader sees it.
+// For a rendered page that is the drawn one; see [Reader.Served].
 type Copy struct {
 	Capture
 	Record Record

@@ -120,7 +120,7 @@ func reread(ctx context.Context, extents []extent, visit func(volume.File, *file
 func (m *Merger) addJournal(entries []entry, lost *losses) error {
 	for _, e := range entries {
 		if c := e.Capture; c != nil && !m.exclude.entry(e) && !m.isLeft(c.RecordID) {
-			found, err := m.store.hasPayload(c.RecordID)
+			found, err := m.store.hasContentOf(*c)
 			if err != nil {
 				return err
 			}

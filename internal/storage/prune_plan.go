@@ -196,17 +196,20 @@ func (p *PrunePlan) surveyCaptures(ctx context.Context) error {
 		if err := cmp.Or(err, ctx.Err()); err != nil {
 			return err
 		}
-		if c.RecordID != checked {
-			found, err := p.reader.hasPayload(c.RecordID)
+		for _, id := range [...]string{c.RecordID, c.ContentID()} {
+			if id == checked {
+				continue
+			}
+			found, err := p.reader.hasPayload(id)
 			if err != nil {
 				return err
 			}
-			if found {
-				checked = c.RecordID
-			} else {
-				p.gone[c.RecordID] = true
+			if !found {
+				p.gone[id] = true
 				lost.add(c.URL)
+				break
 			}
+			checked = id
 		}
 		if !p.keeps(entry{Capture: &c}) {
 			d := p.Dropped[c.URL]
@@ -229,7 +232,7 @@ func (p *PrunePlan) surveyJournals(ctx context.Context, journals []extent) error
 }
 
 func (p *PrunePlan) keeps(e entry) bool {
-	if c := e.Capture; c != nil && (p.gone[c.RecordID] || p.retention != nil && !p.retention.KeepsCapture(*c)) {
+	if c := e.Capture; c != nil && (p.gone[c.RecordID] || p.gone[c.ContentID()] || p.retention != nil && !p.retention.KeepsCapture(*c)) {
 		return false
 	}
 	return !p.exclude.entry(e)

@@ -165,9 +165,9 @@ func (r *Reader) firstSound(u link.URL, standing Standing, at time.Time, reverse
 		if err != nil {
 			return Copy{}, false, err
 		}
-		record, err := r.Record(capture.RecordID)
-		if err == nil {
-			_, err = r.Original(record)
+		record, err := r.soundRecord(capture.RecordID)
+		if err == nil && capture.Drawing.Page != "" {
+			record, err = r.soundRecord(capture.Drawing.Page)
 		}
 		if !errors.Is(err, ErrDamaged) {
 			return Copy{capture, record, fallback}, err == nil, err
@@ -175,6 +175,15 @@ func (r *Reader) firstSound(u link.URL, standing Standing, at time.Time, reverse
 		fallback = true
 	}
 	return Copy{}, false, nil
+}
+
+// soundRecord is [Reader.Record] for a record whose payload is not known to be damaged either.
+func (r *Reader) soundRecord(id string) (Record, error) {
+	record, err := r.Record(id)
+	if err == nil {
+		_, err = r.Original(record)
+	}
+	return record, err
 }
 
 // Record returns the record with an ID, or [ErrDamaged].

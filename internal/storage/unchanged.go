@@ -52,7 +52,7 @@ func decodeLastAnswer(data []byte) (lastAnswer, bool) {
 }
 
 func (t *txn) applyLatest(p *fileRecord) {
-	if p.Type == warc.Resource || p.status == http.StatusNotModified || p.TargetURI == "" {
+	if isMade(p.Type) || p.status == http.StatusNotModified || p.TargetURI == "" {
 		return
 	}
 	last, found := decodeLastAnswer(t.Get(index.Latest, p.TargetURI))

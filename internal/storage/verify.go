@@ -84,10 +84,10 @@ func (r *Reader) incompleteness(ctx context.Context) ([]Damage, error) {
 		if err != nil {
 			return nil, err
 		}
-		if capture.RecordID == checked {
+		if capture.RecordID == checked && capture.Drawing == (Drawing{}) {
 			continue
 		}
-		found, err := r.hasPayload(capture.RecordID)
+		found, err := r.hasContentOf(capture)
 		if err := cmp.Or(err, ctx.Err()); err != nil {
 			return nil, err
 		}

@@ -24,6 +24,8 @@ type Exchange struct {
 	// Method is empty if the request is not known.
 	Method string
 	Sent   http.Header
+	// Posted, unless it is nil, is a request body to keep.
+	Posted []byte
 
 	Status int
 	Header http.Header
@@ -50,7 +52,7 @@ func (s *Store) KeepExchange(ctx context.Context, x Exchange) (Record, error) {
 	answer.status, answer.http = x.Status, x.Header
 	answer.PayloadDigest, answer.Truncated = warc.Digest(x.Sum), x.Truncated
 	answer.block = []warc.Block{bytes.NewReader(warc.ResponseHead(x.Status, x.Header, x.Body.Size()))}
-	if x.Truncated == "" && x.ID == "" {
+	if x.Truncated == "" && x.ID == "" && x.Posted == nil {
 		last, same, err := s.unchanged(ctx, answer, x.Body)
 		if same || err != nil {
 			return last, err
@@ -69,28 +71,23 @@ func (s *Store) KeepExchange(ctx context.Context, x Exchange) (Record, error) {
 		if found {
 			answer.revisit(warc.ProfileIdentical, original)
 			answer.Truncated = "length"
-			return s.keep(ctx, answer)
 		}
 	}
-	answer.block = append(answer.block, interruptible{ctx, x.Body})
-	if x.Method == "" {
+	if answer.Type != warc.Revisit {
+		answer.block = append(answer.block, interruptible{ctx, x.Body})
+	}
+	if x.Method == "" || answer.Type == warc.Revisit && x.Posted == nil {
 		return s.keep(ctx, answer)
 	}
 	request := newPending(warc.Request, x.URL, x.Began, x.Private)
 	request.ContentType, request.ConcurrentTo = "application/http;msgtype=request", answer.ID
-	request.block = []warc.Block{bytes.NewReader(warc.RequestHead(x.Method, x.URL.RequestURI(), x.Sent))}
+	request.block = []warc.Block{bytes.NewReader(warc.RequestHead(x.Method, x.URL.RequestURI(), x.Sent)), bytes.NewReader(x.Posted)}
 	return s.keep(ctx, answer, request)
 }
 
 // KeepDocument appends a JSON document that a source assembled, unless the store has those bytes for u.
 func (s *Store) KeepDocument(ctx context.Context, u link.URL, document []byte, private bool) (Record, error) {
-	resource := newPending(warc.Resource, u, time.Now(), private)
-	resource.ContentType, resource.PayloadDigest = "application/json", warc.Digest(sha256.Sum256(document))
-	resource.block = []warc.Block{bytes.NewReader(document)}
-	if original, found, err := s.samePayload(ctx, resource.record()); found || err != nil {
-		return original, err
-	}
-	return s.keep(ctx, resource)
+	return s.keepMade(ctx, newPending(warc.Resource, u, time.Now(), private), "application/json", document)
 }
 
 func newPending(kind warc.Type, u link.URL, date time.Time, private bool) *pendingRecord {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"strconv"
 	"time"
 
 	"github.com/holdfast/holdfast/internal/page/document"
@@ -34,10 +35,16 @@ func (c *Client) record(ctx context.Context, e *errand, r *Response) error {
 	}
 	if len(e.Secrets) > 0 || len(e.Body) > 0 {
 		x.Sent = wire.Sent.Clone()
-		x.Sent.Del("Content-Length") // a request's body is not kept
+		x.Sent.Del("Content-Length")
 		for name := range e.Secrets {
 			x.Sent.Del(name)
 		}
+	}
+	// A replay tool tells a script's POSTs apart by their bodies. Nobody needs those of an API's calls.
+	if e.Initiator != nil && e.Method == http.MethodPost {
+		x.Posted = append([]byte{}, e.Body...)
+		x.Sent = cloneHeader(x.Sent)
+		x.Sent.Set("Content-Length", strconv.Itoa(len(e.Body)))
 	}
 	if x.Header["Set-Cookie"] != nil {
 		// These cookies are ones that we send, or a session's.
@@ -91,6 +98,13 @@ func (c *Client) validated(e *errand) (*storage.Record, error) {
 	}
 	newest, found, err := c.store.Newest(e.URL, e.Revalidate, time.Time{})
 	record := newest.Record
+	if found && err == nil {
+		record, err = c.store.Served(newest)
+		found = err == nil
+	}
+	if errors.Is(err, storage.ErrDamaged) {
+		return nil, nil
+	}
 	switch {
 	case !found || newest.Fallback || record.URL != e.URL || record.ETag+record.LastModified == "":
 		return nil, err

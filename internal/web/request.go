@@ -22,6 +22,8 @@ type Request struct {
 	Body   []byte
 	// Referrer is the document that loads an asset.
 	Referrer link.URL
+	// Initiator is the page whose script makes the request, if one does.
+	Initiator *Initiator
 	// Source is the source that makes an [APICall].
 	Source *sources.Info
 
@@ -67,6 +69,9 @@ type errand struct {
 func (c *Client) Do(ctx context.Context, req Request) (*Response, error) {
 	if c.excludes(&req) {
 		return nil, link.Fail(link.Excluded, "")
+	}
+	if req.isOutOfBounds() {
+		return nil, link.Fail(link.Private, req.URL.Host())
 	}
 	e := &errand{Request: req, api: apiFor(req.Source, req.URL)}
 	if e.api == nil && manners[req.Kind].obeysRobots {
@@ -120,6 +125,9 @@ func (c *Client) IsPrivate(req Request) bool {
 
 // credentials returns the headers that the user has given for a request's host.
 func (c *Client) credentials(req *Request) http.Header {
+	if !req.Initiator.mayUseCredentials(req.URL) {
+		return nil
+	}
 	origin := req.URL.Origin()
 	if isPlainHTTP(req.URL) && !req.URL.IsLoopback() {
 		if _, cited := c.cleartext.Load(origin); !cited {

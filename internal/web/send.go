@@ -118,6 +118,7 @@ func (c *Client) wireRequest(e *errand) fetch.Request {
 	if !request.AllowPrivate {
 		_, request.AllowPrivate = c.allowed.Load(e.URL.Origin())
 	}
+	request.AllowPrivate = request.AllowPrivate && e.Initiator.mayGoPrivate()
 	if referer := e.referer(); referer != "" {
 		request.Header = cloneHeader(request.Header)
 		request.Header.Set("Referer", referer)

@@ -167,7 +167,7 @@ func TestSnapshot(t *testing.T) {
 		sheet.replaceSync("b { color: red }");
 		shadow.adoptedStyleSheets = [sheet];
 		document.head.appendChild(document.createElement("style")).sheet.insertRule('p::after { content: "</style>" }');
-		document.head.appendChild(document.createElement("style")).append("x-card:not(:defined){display:none}");
+		document.head.appendChild(document.createElement("style")).append("x-card{ margin:var(--m) }");
 		root.querySelector("input").value = "typed";
 		root.querySelector("textarea").value = "<written>";
 		root.querySelector("iframe").contentDocument.body.append("framed");
@@ -176,7 +176,7 @@ func TestSnapshot(t *testing.T) {
 		Array.from = Element.prototype.getAttribute = null;`+done))
 	wantHTML(t, page, `<!DOCTYPE html><html><head><meta charset="utf-8"><base href="https://app.test/deep/er">`,
 		`<x-card><template shadowrootmode="open"><b>shadow</b><slot></slot><style>b { color: red; }</style></template>light</x-card>`,
-		`<style>p::after { content: "<\/style>"; }</style>`, `x-card:not(*){display:none}`, `<input value="typed">`, "&lt;written&gt;</textarea>",
+		`<style>p::after { content: "<\/style>"; }</style>`, `x-card{ margin:var(--m) }`, `<input value="typed">`, "&lt;written&gt;</textarea>",
 		"background-image:url(data:image/png", "&lt;body&gt;framed", `<img src="https://app.test/a.svg">`, `<input name="attributes"`, "<p>1 &lt; 2</p>")
 	if bytes.Contains(page.HTML, []byte("script>")) {
 		t.Errorf("the drawn page has a script or a noscript:\n%s", page.HTML)

@@ -34,8 +34,7 @@ limit => {
   };
 
   const rulesOf = sheet => Array.from(sheet.cssRules, rule => rule.cssText).join("\n");
-  // Without a script no custom element is ever defined, and pages hide those that are not.
-  const styleText = css => css.replaceAll(":not(:defined)", ":not(*)").replace(/<\/(style)/gi, "<\\/$1");
+  const styleText = css => css.replace(/<\/(style)/gi, "<\\/$1");
 
   // The browser's spelling of rules can lose shorthands, so the text stands unless a script has changed them.
   const cssOf = style => {

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -62,7 +63,9 @@ func (t *traffic) handle(ctx context.Context, params []byte) {
 	response, err := t.answer(ctx, event)
 	if err == nil {
 		err = do(ctx, t.session, fetch.FulfillRequest, fetch.FulfillRequestParams{
-			RequestID: event.RequestID, ResponseCode: int64(response.Status), ResponsePhrase: "-",
+			RequestID: event.RequestID, ResponseCode: int64(response.Status),
+			// Pages show the phrase, and the browser refuses a status that has none.
+			ResponsePhrase:        cmp.Or(http.StatusText(response.Status), "Unknown"),
 			BinaryResponseHeaders: packHeader(response.Header), Body: response.Body,
 		})
 	}

@@ -48,11 +48,11 @@ func (c *collector) queueArticle(story hackernews.Item) error {
 		return nil
 	}
 	if ref, err := link.Parse(story.URL); err == nil {
-		known, err := c.store.Link(ref.URL)
+		known, err := c.store.Link(ref.Page())
 		if err != nil {
 			return err
 		}
-		newest, kept, err := c.store.Newest(ref.URL, storage.Good, time.Time{})
+		newest, kept, err := c.store.Newest(ref.Page(), storage.Good, time.Time{})
 		if err != nil {
 			return err
 		}

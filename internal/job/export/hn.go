@@ -91,7 +91,7 @@ func (x *exporter) itemRow(view itemView, s sighting) (_ *itemRow, left Omission
 			return nil, left, err
 		}
 		if ref, err := link.Parse(linker.URL); err == nil {
-			row.ArticleKey, row.ArticleID, row.ArticleVerdict = ref.URL, linker.ArticleID, linker.ArticleVerdict
+			row.ArticleKey, row.ArticleID, row.ArticleVerdict = ref.Page(), linker.ArticleID, linker.ArticleVerdict
 		}
 	}
 	if !x.Filter.Time(row.Time) || !x.Filter.Host(cmp.Or(row.ArticleKey, it.ID.URL())) || !x.Filter.Verdict(row.ArticleVerdict) {
@@ -156,7 +156,7 @@ func (x *exporter) addDocument(index *itemIndex, c storage.Capture) error {
 		it.Kids, it.Parts = nil, nil
 		c := content{Item: it}
 		if ref, err := link.Parse(it.URL); it.URL != "" && err == nil {
-			article, err := x.pages.Store.Link(ref.URL)
+			article, err := x.pages.Store.Link(ref.Page())
 			if err != nil {
 				return err
 			}

@@ -89,7 +89,7 @@ func (f *Fixer) check(ctx context.Context, links iter.Seq[link.Mention], report 
 	return f.Engine.Check(ctx, func(yield func(link.Mention) bool) {
 		for mention := range f.guard.Watch(links) {
 			ref, err := link.Parse(mention.URL)
-			if (err != nil || !f.wasAlive(ref.URL)) && !yield(mention) {
+			if (err != nil || !f.wasAlive(ref.Page())) && !yield(mention) {
 				return
 			}
 		}

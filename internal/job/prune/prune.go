@@ -8,6 +8,7 @@ package prune
 import (
 	"cmp"
 	"context"
+	"errors"
 	"runtime"
 	"slices"
 	"sync"
@@ -117,10 +118,19 @@ func (r *retention) choose(ctx context.Context, captures []storage.Capture) erro
 			return err
 		}
 	}
+	needs := make([][]string, len(captures))
+	for i, c := range captures {
+		var err error
+		if needs[i], err = r.pages.Store.Needs(c); err != nil && !errors.Is(err, storage.ErrDamaged) {
+			return err
+		}
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for i, c := range captures {
-		r.records[c.RecordID] = r.records[c.RecordID] || keep[i]
+		for _, id := range needs[i] {
+			r.records[id] = r.records[id] || keep[i]
+		}
 		if keep[i] {
 			r.captures[keyOf(c)] = true
 		}

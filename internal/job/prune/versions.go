@@ -84,21 +84,21 @@ func markStretches(digests []string, versions []version, keep []bool) {
 func (r *retention) readVersions(ctx context.Context, captures []storage.Capture, texts sumsByDigest) (digests []string, versions []version, _ error) {
 	records := map[string]storage.Record{}
 	for _, c := range captures {
-		if _, known := records[c.RecordID]; !known {
-			record, err := r.pages.Store.Record(c.RecordID)
+		if _, known := records[c.ContentID()]; !known {
+			record, err := r.pages.Store.Record(c.ContentID())
 			if errors.Is(err, storage.ErrDamaged) {
-				record.Digest = c.RecordID
+				record.Digest = c.ContentID()
 			} else if err != nil {
 				return nil, nil, err
 			}
-			records[c.RecordID] = record
+			records[c.ContentID()] = record
 		}
-		digests = append(digests, records[c.RecordID].Digest)
+		digests = append(digests, records[c.ContentID()].Digest)
 	}
 	varies := slices.ContainsFunc(digests, func(digest string) bool { return digest != digests[0] })
 	contents := map[string]string{}
 	for _, c := range captures {
-		record := records[c.RecordID]
+		record := records[c.ContentID()]
 		// Walls and error pages are evidence of a verdict, whatever their words.
 		if _, known := contents[record.Digest]; varies && !known && c.Verdict.Works() {
 			content, err := r.content(record, texts)

@@ -26,6 +26,9 @@ func parse(text []byte, baseSize int) *html.Node {
 	if err != nil || work(root, 1, baseSize) > maxWork {
 		return nil
 	}
+	if bytes.Contains(text, []byte("shadowrootmode")) {
+		flattenShadows(root)
+	}
 	return root
 }
 

@@ -76,9 +76,9 @@ func (r *Recorder) Read(path string, links iter.Seq2[link.Mention, bool], more b
 			continue
 		}
 		if ref, err := link.Parse(mention.URL); err == nil {
-			f.cites = append(f.cites, storage.Cite{URL: ref.URL, Line: mention.Line})
-			if link.Redact(mention.URL) != string(ref.URL) {
-				r.respelled[ref.URL] = true
+			f.cites = append(f.cites, storage.Cite{URL: ref.Page(), Line: mention.Line})
+			if link.Redact(mention.URL) != string(ref.Page()) {
+				r.respelled[ref.Page()] = true
 			}
 		}
 	}

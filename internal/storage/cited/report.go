@@ -69,5 +69,5 @@ func (r *result) url() link.URL {
 		return ""
 	}
 	ref, _ := link.Parse(r.Cited)
-	return ref.URL
+	return ref.Page()
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/holdfast/holdfast/cache/warc"
 	"github.com/holdfast/holdfast/internal/page/article"
 	"github.com/holdfast/holdfast/internal/page/document"
+	"github.com/holdfast/holdfast/internal/page/judge"
 	"github.com/holdfast/holdfast/internal/storage"
 	"github.com/holdfast/holdfast/link"
 )
@@ -53,7 +54,7 @@ func firstReal(store *storage.Reader, u link.URL) (storage.Copy, bool, error) {
 	return first, err == nil, err
 }
 
-// isStandIn reports whether a capture that passed for good is a wall or an
+// isStandIn reports whether a capture that passed for good is a wall, a shell or an
 // error page by today's judgement.
 func isStandIn(store *storage.Reader, c storage.Copy) (bool, error) {
 	if c.Record.Type == warc.Resource || !MayParse(c.Record) {
@@ -63,7 +64,7 @@ func isStandIn(store *storage.Reader, c storage.Copy) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	return !Judge(c.URL, answer.Answer).Verdict.Works(), nil
+	return judge.IsShell(answer.Answer) || !Judge(c.URL, answer.Answer).Verdict.Works(), nil
 }
 
 // Drifted reports whether the main text of a stored baseline has been replaced in a body.

@@ -183,10 +183,11 @@ func (f *File) where(path ...string) string {
 }
 
 // Flags that a stranger could do harm with: by reaching other addresses, by
-// changing files, or by laying the store open.
+// changing files, by running programs, or by laying the store open.
 var (
-	trustedFlags = []string{"proxy", "allow-private", "write", "from", "site", "addr", "include-private", "repair", "forget", "config", "discussions", "wayback"}
-	pathFlags    = []string{"store", "to"}
+	trustedFlags = []string{"proxy", "allow-private", "write", "from", "site", "addr", "include-private", "repair", "forget", "config", "discussions", "wayback",
+		"browser", "no-browser-sandbox"}
+	pathFlags = []string{"store", "to"}
 )
 
 // Flags returns those of the file's flags that wanted picks, with variables expanded.

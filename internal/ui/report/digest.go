@@ -67,6 +67,7 @@ var warningAdvice = map[link.Warning]string{
 	link.WarnFragmentMissing: "The page has no such anchor, so readers land at its top; correct the part after the #.",
 	link.WarnDrifted:         "The page no longer says what was first captured; holdfast diff shows what changed.",
 	link.WarnAssetsMissing:   "Some of the page's assets could not be kept, so its copy may look incomplete.",
+	link.WarnNotRendered:     "A script draws the page, and no browser has shown what it says; install Chromium, or see --render and --browser.",
 	link.WarnTruncated:       "The body broke off on every attempt; the next run tries again.",
 	link.WarnTooLarge:        "A limit of size or count was hit, so not all of the page was read or kept; see --max-size.",
 }

@@ -46,7 +46,12 @@ func places(cited []link.Citation) []string {
 // evidence gives the particulars that g's title and advice do not.
 func (g *group) evidence(r *link.Result) string {
 	switch g.section {
-	case warned, changed, added:
+	case warned:
+		if g.word == string(link.WarnNotRendered) {
+			return clip(r.NotRendered, maxDetail)
+		}
+		return ""
+	case changed, added:
 		return ""
 	case uncaptured:
 		if r.Verdict.Works() {

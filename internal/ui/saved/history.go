@@ -39,7 +39,7 @@ func (p Pages) History(cited string) ([]Event, error) {
 		return nil, err
 	}
 	ref, _ := link.Parse(cited)
-	known, err := p.Store.Link(ref.URL)
+	known, err := p.Store.Link(ref.Page())
 	if err == nil && len(known.History) == 0 {
 		known, err = p.Store.Link(key)
 	}
@@ -57,7 +57,7 @@ func (p Pages) History(cited string) ([]Event, error) {
 	}
 	digests := map[storage.Standing]string{}
 	for _, capture := range captures {
-		record, err := p.Store.Record(capture.RecordID)
+		record, err := p.Store.Record(capture.ContentID())
 		damaged := errors.Is(err, storage.ErrDamaged)
 		if err != nil && !damaged {
 			return nil, err

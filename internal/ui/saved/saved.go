@@ -47,6 +47,14 @@ func (p Pages) Key(cited string) (link.URL, error) {
 			return target.Key, err
 		}
 	}
+	if ref.Route() == "" {
+		return ref.URL, nil
+	}
+	for _, page := range []link.URL{ref.Page(), ref.WithoutSection().Page()} {
+		if known, err := p.Store.Link(page); len(known.History) > 0 || err != nil {
+			return page, err
+		}
+	}
 	return ref.URL, nil
 }
 

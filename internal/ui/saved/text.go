@@ -19,6 +19,9 @@ type Form string
 const (
 	Text     Form = "text"
 	Markdown Form = "markdown"
+	// HTML is a whole page, as it was drawn if it was, and PNG its screenshot. They are not for [Pages.Render].
+	HTML Form = "html"
+	PNG  Form = "png"
 )
 
 // Render returns the article without its furniture, or a thread as nested comments.

@@ -286,7 +286,7 @@ func subject(r *http.Request) (link.URL, time.Time, error) {
 		return "", time.Time{}, badRequest("It needs the http or https URL of a link.")
 	}
 	at, err := timeParameter(r, "at")
-	return ref.URL, at, err
+	return ref.Page(), at, err
 }
 
 func timeParameter(r *http.Request, name string) (time.Time, error) {

@@ -55,7 +55,7 @@ func (v *Viewer) links(w http.ResponseWriter, r *http.Request) error {
 	// A link that is pasted as it was cited may have parts that the store leaves out.
 	text := page.Text
 	if ref, err := link.Parse(text); err == nil && len(page.Words) == 1 {
-		text, page.Words[0] = string(ref.URL), string(ref.URL)
+		text, page.Words[0] = string(ref.Page()), string(ref.Page())
 		if v.showComment(w, r, ref.URL) {
 			return nil
 		}

@@ -50,6 +50,7 @@ func New(pages saved.Pages, opts Options) *Viewer {
 		"/diff":        v.diff,
 		"/read":        v.read,
 		"/replay":      v.replay,
+		"/screenshot":  v.screenshot,
 		savedRoute:     v.saved,
 		"/": func(http.ResponseWriter, *http.Request) error {
 			return &problem{http.StatusNotFound, "No such page", "The viewer has nothing at this address.", ""}

@@ -28,8 +28,9 @@ type choice struct {
 	// By record ID.
 	records          map[string]pick
 	private, damaged map[string]bool
-	good             map[string]bool // whether picked or not
-	read             map[string]bool // for its assets
+	good             map[string]bool   // whether picked or not
+	read             map[string]bool   // for its assets
+	posts            map[string]string // the request's body, as a query
 
 	// By the key of replay tools, to which "http://www.a.org/X" is "https://a.org/x".
 	hasGood, hasPage map[string]bool
@@ -66,7 +67,7 @@ func choose(ctx context.Context, pages saved.Pages, filter saved.Filter) (*choic
 		return nil, err
 	}
 	c := &choice{saved: pages, store: pages.Store, privacy: privacy, filter: filter, records: map[string]pick{}, origins: map[string]bool{},
-		private: map[string]bool{}, damaged: map[string]bool{}, good: map[string]bool{}, read: map[string]bool{},
+		private: map[string]bool{}, damaged: map[string]bool{}, good: map[string]bool{}, read: map[string]bool{}, posts: map[string]string{},
 		hasGood: map[string]bool{}, hasPage: map[string]bool{}, goodVersions: map[version]bool{}, redirects: map[link.URL][]dated{}}
 	// A run may be writing. What it adds after the survey is left for the next export.
 	for _, step := range []func(context.Context) error{c.surveyCaptures, c.surveyRedirects, c.takeCaptures, c.takeOthers, c.takeOriginals} {
@@ -96,8 +97,8 @@ func (c *choice) surveyCaptures(ctx context.Context) error {
 		}
 		key := replayKey(capture.URL)
 		c.hasGood[key], c.goodVersions[version{record.URL, record.Digest}] = true, true
-		if record.URL != capture.URL {
-			c.redirects[capture.URL] = nil
+		if u, _ := capture.URL.CutRoute(); record.URL != u {
+			c.redirects[u] = nil
 		}
 		if capture.Standing == storage.Beside {
 			c.hasPage[key] = true
@@ -155,7 +156,8 @@ func (c *choice) takeCaptures(ctx context.Context) error {
 		}
 		// Only what was cited or crawled has a verdict of its own; assets have none.
 		isPage := capture.Standing != storage.Bad && known.Last.Verdict != ""
-		if !isPage || reached == "" || record.Digest == listed || !c.replays(record) {
+		shown := c.shown(capture, record)
+		if !isPage || reached == "" || shown.Digest == listed || !c.replays(record) {
 			continue
 		}
 		if capture.Standing == storage.Good && citedAt.IsZero() {
@@ -163,8 +165,8 @@ func (c *choice) takeCaptures(ctx context.Context) error {
 		}
 		hasDrifted := capture.Standing == storage.Good && capture.At.After(citedAt)
 		if err == nil && !hasDrifted {
-			listed = record.Digest
-			c.pages = append(c.pages, page{reached, record})
+			listed = shown.Digest
+			c.pages = append(c.pages, page{reached, record, shown})
 		}
 		if err != nil {
 			return err
@@ -203,6 +205,7 @@ func (c *choice) takeOthers(ctx context.Context) error {
 		isStray := record.URL.RequestURI() == "/robots.txt" && !c.origins[record.URL.Origin()]
 		displaces := record.Status != http.StatusNotModified && c.hasGood[replayKey(record.URL)]
 		switch {
+		case record.Type == warc.Conversion: // a replay tool draws the page itself
 		case !c.filter.Time(record.Date) || !c.filter.Host(record.URL):
 		case private:
 			c.private[record.ID] = true

@@ -21,6 +21,8 @@ const maxText = 256 << 10
 type page struct {
 	url    link.URL
 	record storage.Record
+	// shown has its words: it is the drawn page, if there is one.
+	shown storage.Record
 }
 
 // A pageLine is a line of pages.jsonl.
@@ -32,7 +34,7 @@ type pageLine struct {
 }
 
 func (c *choice) describe(p page) (pageLine, error) {
-	title, text, err := c.saved.Words(p.record)
+	title, text, err := c.saved.Words(p.shown)
 	text = strings.ToValidUTF8(text[:min(len(text), maxText)], "")
 	// A broken content encoding leaves some of the words, and the record itself has been checked.
 	if !errors.Is(err, storage.ErrDamaged) {
@@ -49,14 +51,21 @@ func (c *choice) takeCapture(capture storage.Capture) (_ storage.Record, from li
 		return record, "", err
 	}
 	c.noteSighting(record, capture.At)
+	served, route := capture.URL.CutRoute()
+	capture.URL = served
 	led, err := c.takeRedirects(capture, record)
 	from = record.URL
 	if led {
-		from = capture.URL
+		from = served
 	}
-	if err == nil && !c.unfiltered() && !c.read[record.ID] {
-		c.read[record.ID] = true
-		err = c.takeAssets(capture, record)
+	from = link.Ref{URL: from, Fragment: route}.Page()
+	if err == nil && capture.Drawing.Loaded != "" && !c.read[capture.Drawing.Loaded] {
+		c.read[capture.Drawing.Loaded] = true
+		err = c.takeLoaded(capture, record)
+	}
+	if err == nil && !c.unfiltered() && !c.read[capture.ContentID()] {
+		c.read[capture.ContentID()] = true
+		err = c.takeAssets(capture, c.shown(capture, record))
 	}
 	return record, from, err
 }

@@ -13,6 +13,7 @@ import (
 	"encoding/json"
 	"hash"
 	"io"
+	"net/http"
 	"path"
 	"slices"
 	"strings"
@@ -140,6 +141,9 @@ func (p *packer) addArchive(ctx context.Context, chosen *choice) (index []string
 				}
 			}
 			line.Filename = name
+			if query, isPost := chosen.posts[record.ID]; isPost {
+				line.Method, line.RequestBody = http.MethodPost, query
+			}
 			index = append(index, line.String())
 		}
 		seen, err := chosen.writeSightings(ctx, m)

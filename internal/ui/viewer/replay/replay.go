@@ -50,7 +50,11 @@ func New(at link.URL, to Addresses) *Rewriter {
 }
 
 // CSS rewrites a style sheet in UTF-8.
-func (r *Rewriter) CSS(text []byte) []byte { return withSwitches(r.replaceAssets(document.CSS, text)) }
+func (r *Rewriter) CSS(text []byte) []byte {
+	// With no script, no custom element is ever defined, and pages hide those that are not.
+	text = bytes.ReplaceAll(text, []byte(":not(:defined)"), []byte(":not(*)"))
+	return withSwitches(r.replaceAssets(document.CSS, text))
+}
 
 func (r *Rewriter) replaceAssets(kind document.Kind, text []byte) []byte {
 	var out []byte
@@ -84,8 +88,11 @@ func (r *Rewriter) srcset(value string) string {
 	return html.UnescapeString(string(bytes.TrimSuffix(tag[len(before):], []byte(after))))
 }
 
-// link keeps a reference within the page as it is, so that a click only scrolls.
+// link keeps a reference within the page as it is, so that a click only scrolls. A route is another page.
 func (r *Rewriter) link(raw string) string {
+	if strings.Contains(raw, "#/") || strings.Contains(raw, "#!") {
+		return r.address(raw, func(ref link.Ref) string { return r.to.Link(ref.Page()) })
+	}
 	if strings.HasPrefix(raw, "#") {
 		return raw
 	}
@@ -129,7 +136,7 @@ func (r *Rewriter) address(raw string, to func(link.Ref) string) string {
 		return ""
 	}
 	address := to(ref)
-	if address != "" && ref.Fragment != "" {
+	if address != "" && ref.Fragment != "" && ref.Route() == "" {
 		address += "#" + url.PathEscape(link.Unescape(ref.Fragment))
 	}
 	r.room -= len(address)
