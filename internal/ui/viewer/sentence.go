@@ -3,6 +3,7 @@ package viewer
 import (
 	"html"
 	"os"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -43,12 +44,38 @@ func (s source) around(cited string, line int) sentence {
 		}
 		for _, written := range []string{cited, html.EscapeString(cited)} {
 			if before, after, found := cutLink(s[i], written); found {
-				before, after = s.paragraphBefore(i)+before, after+s.paragraphAfter(i)
-				return readSentence(lastBytes(before, reach)+linkMark+firstBytes(after, reach), cited)
+				return s.sentenceAt(i, before, after, cited)
+			}
+		}
+		// A template or a base may have supplied the start of the link.
+		if end := path.Base(cited); shift == 0 && len(end) > 2 {
+			if before, after, found := cutLink(s[i], end); found && strings.HasSuffix(before, "/") {
+				return s.sentenceAt(i, before, after, cited)
 			}
 		}
 	}
 	return sentence{}
+}
+
+// definition matches what comes before the address where Markdown or reStructuredText gives one a label.
+var definition = regexp.MustCompile("^\\s*(?:\\[([^\\]^][^\\]]*)\\]|\\.\\. _`?([^:`]+)`?):\\s*<?$")
+
+// sentenceAt returns the sentence of a link between two parts of a line. For a definition, that is where its label is first used.
+func (s source) sentenceAt(i int, before, after, cited string) sentence {
+	if match := definition.FindStringSubmatch(before); match != nil {
+		label := regexp.QuoteMeta(match[1] + match[2])
+		use, err := regexp.Compile(`(?i)\[([^\]]+)\]\[` + label + `\]|\[(` + label + `)\](?:\[\])?|` + "`?\\b(" + label + ")`?_\\b")
+		for n := 0; err == nil && n < len(s); n++ {
+			at := use.FindStringSubmatchIndex(s[n])
+			if at != nil && n != i && !strings.HasPrefix(s[n][at[1]:], "(") {
+				text := use.ExpandString(nil, "[$1$2$3](", s[n], at)
+				i, before, after = n, s[n][:at[0]]+string(text), ")"+s[n][at[1]:]
+				break
+			}
+		}
+	}
+	before, after = s.paragraphBefore(i)+before, after+s.paragraphAfter(i)
+	return readSentence(lastBytes(before, reach)+linkMark+firstBytes(after, reach), cited)
 }
 
 var continuesLink = regexp.MustCompile(`^[.?]?[\w/#=&%-]`)
@@ -88,11 +115,12 @@ func (s source) paragraphAfter(i int) (text string) {
 var (
 	// ownLinks match the link with its markup. The group is its text.
 	ownLinks = []*regexp.Regexp{
-		regexp.MustCompile(`!?\[([^\]]*)\]\(\s*<?\x00[^)]*\)`),
+		regexp.MustCompile(`!?\[([^\]]*)\]\([^()]*\x00[^)]*\)`),
+		regexp.MustCompile("`([^`<]*?)\\s*<\x00>`__?"),
 		regexp.MustCompile(`(?is)<a\s[^>]*\x00[^>]*>(.*?)</a>`),
 		regexp.MustCompile(`<[^<>]*\x00[^<>]*>()|\x00`),
 	}
-	otherLink   = regexp.MustCompile(`!?\[([^\]]*)\]\([^)]*\)`)
+	otherLink   = regexp.MustCompile(`!?\[([^\]]*)\](\([^)]*\)|\[[^\]]*\])`)
 	blockEdge   = regexp.MustCompile(`(?i)</?(p|li|h\d|div|td|th|nav|title|ul|ol)\b[^<>]*>`)
 	tag         = regexp.MustCompile(`</?[a-zA-Z!][^<>]*>`)
 	sentenceEnd = regexp.MustCompile(`[.!?]["”’)]?\s|[。！？\n]`)
