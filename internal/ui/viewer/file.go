@@ -38,11 +38,10 @@ func storedName(s *snapshot, names *cited.Names, path string) string {
 	if path == "" {
 		return ""
 	}
-	name := names.Of(path)
-	if found, _ := s.Find(catalogue.Query{File: name}); len(found) == 0 && s.WorkingIn[name] == 0 {
-		return path
+	if name := names.Of(path); s.HasFile(name) {
+		return name
 	}
-	return name
+	return path
 }
 
 func (v *Viewer) file(w http.ResponseWriter, r *http.Request) error {
@@ -136,12 +135,7 @@ func (v *Viewer) hostPage(w http.ResponseWriter, r *http.Request) error {
 	page := hostPage{groupPage: groupPage{snapshot: s, Name: host}}
 	var entries []*catalogue.Entry
 	entries, page.Tally = s.Find(catalogue.Query{Host: host})
-	dropped, _ := s.Find(catalogue.Query{Host: host, Subset: catalogue.Dropped})
-	page.Dropped = len(dropped)
-	if s.HasFiles {
-		uncited, _ := s.Find(catalogue.Query{Host: host, Subset: catalogue.Uncited})
-		page.Uncited = len(uncited)
-	}
+	page.Dropped, page.Uncited = s.Uncounted(host)
 	for _, line := range slowHosts(s) {
 		if line.Host == host {
 			page.Pace = &line

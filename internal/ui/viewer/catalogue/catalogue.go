@@ -4,6 +4,7 @@ package catalogue
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"github.com/holdfast/holdfast/internal/storage"
@@ -56,6 +57,11 @@ func (e *Entry) Cited() string {
 	return string(e.URL)
 }
 
+// isOn reports whether the link is on the host with a pace key, or that is empty.
+func (e *Entry) isOn(host string) bool {
+	return host == "" || strings.Contains(string(e.URL), host) && e.URL.PaceKey() == host
+}
+
 // InTrouble reports whether the link needs attention.
 func (e *Entry) InTrouble() bool {
 	return e.Verdict != link.Alive && e.Verdict != link.Skipped || e.Drifted || e.FragmentMissing
@@ -84,11 +90,12 @@ type Catalogue struct {
 	// numbers finds a URL's first entry, and pressing lists all with the newest trouble first.
 	numbers  map[link.URL]int
 	pressing []int
+	files    map[string]bool
 }
 
 // Load reads the links and their citations, but not their copies.
 func Load(ctx context.Context, store *storage.Reader) (*Catalogue, error) {
-	c := &Catalogue{numbers: map[link.URL]int{}}
+	c := &Catalogue{numbers: map[link.URL]int{}, files: map[string]bool{}}
 	var err error
 	c.LastRun, err = cited.LastRun(store)
 	if err != nil {
@@ -100,6 +107,9 @@ func Load(ctx context.Context, store *storage.Reader) (*Catalogue, error) {
 			c.numbers[l.URL] = len(c.Entries)
 		}
 		c.Entries = append(c.Entries, newEntry(&l, len(c.Entries)))
+		for _, place := range l.Places {
+			c.files[place.File] = true
+		}
 		if len(l.Places) > 0 || !l.Dropped.IsZero() {
 			ofFiles.add(&l)
 		} else {
@@ -121,16 +131,29 @@ func Load(ctx context.Context, store *storage.Reader) (*Catalogue, error) {
 func (c *Catalogue) count() {
 	c.Totals.Alive = c.Working
 	for i := range c.Entries {
-		switch e := &c.Entries[i]; {
-		case c.Counts(e):
+		if e := &c.Entries[i]; c.Counts(e) {
 			c.Totals.add(e.Verdict, 1)
-		case e.Dropped.IsZero():
-			c.Uncited++
-		default:
-			c.Dropped++
 		}
 	}
+	c.Dropped, c.Uncited = c.Uncounted("")
 }
+
+// Uncounted counts the links that are not in the totals, on one host unless that is empty.
+func (c *Catalogue) Uncounted(host string) (dropped, uncited int) {
+	for i := range c.Entries {
+		switch e := &c.Entries[i]; {
+		case c.Counts(e) || !e.isOn(host):
+		case e.Dropped.IsZero():
+			uncited++
+		default:
+			dropped++
+		}
+	}
+	return dropped, uncited
+}
+
+// HasFile reports whether the file with a name cites any link.
+func (c *Catalogue) HasFile(name string) bool { return c.files[name] || c.WorkingIn[name] > 0 }
 
 // Counts reports whether an entry is in the totals.
 func (c *Catalogue) Counts(e *Entry) bool { return len(e.Places) > 0 || !c.HasFiles }

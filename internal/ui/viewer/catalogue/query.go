@@ -77,7 +77,7 @@ func (c *Catalogue) Unlisted(q Query) int {
 }
 
 func (c *Catalogue) admits(q *Query, e *Entry) bool {
-	if q.Host != "" && (e.URL == "" || !strings.Contains(string(e.URL), q.Host) || e.URL.PaceKey() != q.Host) {
+	if !e.isOn(q.Host) {
 		return false
 	}
 	if q.File != "" && !slices.ContainsFunc(e.Places, func(place link.Citation) bool { return place.File == q.File }) {
