@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -107,7 +108,7 @@ func (o *hnOptions) run(ctx context.Context, a *app) error {
 			if err != nil {
 				return err
 			}
-			return o.conclude(a, summary)
+			return o.conclude(a, store, summary)
 		})
 	}
 	return o.engine.run(ctx, a, func(ctx context.Context, engine *crawl.Engine, store *storage.Store) error {
@@ -115,7 +116,7 @@ func (o *hnOptions) run(ctx context.Context, a *app) error {
 		if err != nil {
 			return err
 		}
-		return o.conclude(a, summary)
+		return o.conclude(a, store, summary)
 	})
 }
 
@@ -132,7 +133,11 @@ func (o *hnOptions) print(a *app, items []hackernews.Hit) error {
 	return dataset.WriteLines(a.stdout, items)
 }
 
-func (o *hnOptions) conclude(a *app, summary dataset.Summary) (err error) {
+func (o *hnOptions) conclude(a *app, store *storage.Store, summary dataset.Summary) (err error) {
+	if o.Articles {
+		// The run shows that the articles were cited, so that later spam does not displace them.
+		store.SaveRun(storage.Run{Command: "hn", Started: a.started, Ended: time.Now()})
+	}
 	a.console.clear()
 	if o.streams() {
 		a.console.note(summary.String())
