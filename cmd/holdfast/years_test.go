@@ -19,9 +19,9 @@ import (
 	"github.com/holdfast/holdfast/link"
 )
 
-// A blogroll is a number of pages as they change over the nights. Each is
+// A blogroll is a number of pages of 400 words as they change over the nights. Each is
 // revised once a year. A third have no validators, one in a hundred has a token,
-// and one in fifty has markup that changes every night.
+// and another has markup that changes every night.
 type blogroll struct{ texts []string }
 
 func newBlogroll(pages int) blogroll {
@@ -29,7 +29,7 @@ func newBlogroll(pages int) blogroll {
 	var b blogroll
 	for range pages {
 		var text strings.Builder
-		for range 2000 {
+		for range 400 {
 			text.WriteString(words[random.IntN(len(words))] + []string{" ", " ", " ", " ", ", ", ".<p>"}[random.IntN(6)])
 		}
 		b.texts = append(b.texts, text.String())
@@ -49,7 +49,7 @@ func (b blogroll) version(i, night int) pageVersion {
 	if i%100 == 7 {
 		v.token = night
 	}
-	if i%50 == 3 {
+	if i%100 == 3 {
 		v.build = night
 	}
 	return v

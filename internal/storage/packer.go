@@ -82,6 +82,7 @@ func (p *packer) discard() {
 	if len(p.files) > 0 {
 		p.folder.Remove(names(p.files))
 	}
+	p.current, p.files = nil, nil
 }
 
 func names(files []File) (names []string) {

@@ -30,16 +30,21 @@ func (s *Store) Prune(ctx context.Context, makePlan func(*Reader) (*PrunePlan, e
 		return plan, err
 	}
 	folder := volume.Of(s.dir)
-	out := &packer{folder: folder, software: s.appender.software}
+	p := &pruner{PrunePlan: plan, store: s, heirs: map[string]Record{}}
+	p.lasting = &packer{folder: folder, software: s.appender.software}
+	p.expiring = p.lasting
+	if plan.rewrittenBytes() >= smallFile {
+		p.expiring = new(*p.lasting)
+	}
 	err = index.Replace(s.dir, s.db, func(next *index.DB) error {
-		p := &pruner{PrunePlan: plan, store: s, next: next, out: out, heirs: map[string]Record{}}
+		p.next = next
 		return p.run(ctx)
 	})
 	if err != nil {
-		out.discard()
+		p.lasting.discard()
+		p.expiring.discard()
 		return nil, fmt.Errorf("prune %s: %w; the store is as it was", s.dir, err)
 	}
-	plan.Written = out.files
 	if err := volume.SyncDir(s.dir); err != nil {
 		return nil, err
 	}
@@ -54,7 +59,9 @@ type pruner struct {
 	*PrunePlan
 	store *Store
 	next  *index.DB
-	out   *packer
+	// In a large store, the journal and the records that will go are kept apart
+	// from the rest, so that later prunes, and backups, can leave that alone.
+	lasting, expiring *packer
 	// heirs has the records that took over a payload, by the ID of the original that goes.
 	heirs map[string]Record
 }
@@ -74,13 +81,16 @@ func (p *pruner) run(ctx context.Context) error {
 		return err
 	}
 	// Captures are taken from the index, which has each once, and in an order that compresses well.
-	if err := p.eachLacking(ctx, p.out.journal); err != nil {
+	if err := p.eachLacking(ctx, p.expiring.journal); err != nil {
 		return err
 	}
-	if err := p.out.finish(); err != nil {
-		return err
+	for _, out := range slices.Compact([]*packer{p.lasting, p.expiring}) {
+		if err := out.finish(); err != nil {
+			return err
+		}
+		p.Written = append(p.Written, out.files...)
 	}
-	if err := p.foldSound(ctx, p.out.files); err != nil {
+	if err := p.foldSound(ctx, p.Written); err != nil {
 		return err
 	}
 	if err := p.checkWhole(ctx); err != nil {
@@ -118,7 +128,7 @@ func (p *pruner) copyFile(ctx context.Context, file File, src volume.File, copie
 			if r.ConcurrentTo != lastCopied {
 				return nil
 			}
-			return p.out.add(verbatim(ctx, src, r))
+			return p.packerOf(lastCopied).add(verbatim(ctx, src, r))
 		case len(r.entries) > 0:
 			return p.copyEntries(r.entries, copied)
 		}
@@ -130,14 +140,21 @@ func (p *pruner) copyFile(ctx context.Context, file File, src volume.File, copie
 		if r.Type == warc.Revisit {
 			return p.copyRevisit(ctx, src, r)
 		}
-		return p.out.add(verbatim(ctx, src, r))
+		return p.packerOf(r.ID).add(verbatim(ctx, src, r))
 	})
+}
+
+func (p *pruner) packerOf(id string) *packer {
+	if p.retention != nil && p.retention.Expires(id) {
+		return p.expiring
+	}
+	return p.lasting
 }
 
 func (p *pruner) copyEntries(entries []entry, copied *batch) error {
 	entries = slices.DeleteFunc(entries, func(e entry) bool { return e.Capture != nil || !p.keeps(e) })
 	for _, e := range entries {
-		if err := p.out.journal(e); err != nil {
+		if err := p.expiring.journal(e); err != nil {
 			return err
 		}
 	}
@@ -149,7 +166,7 @@ func (p *pruner) copyRevisit(ctx context.Context, src volume.File, r *fileRecord
 	revisit := verbatim(ctx, src, r)
 	original, err := p.store.Original(r.record())
 	if errors.Is(err, ErrDamaged) && p.spare[r.RefersTo] {
-		return p.out.add(revisit)
+		return p.packerOf(r.ID).add(revisit)
 	} else if err != nil {
 		return err
 	}
@@ -157,10 +174,12 @@ func (p *pruner) copyRevisit(ctx context.Context, src volume.File, r *fileRecord
 		original = heir
 	}
 	if !p.gone[original.ID] {
-		if original.ID != r.RefersTo {
-			revisit.repoint(original)
+		if original.ID == r.RefersTo {
+			return p.packerOf(r.ID).add(revisit)
 		}
-		return p.out.add(revisit)
+		// It must not be published before an heir that it names.
+		revisit.repoint(original)
+		return p.lasting.add(revisit)
 	}
 	payload, err := p.store.Payload(original)
 	if err != nil {
@@ -174,7 +193,7 @@ func (p *pruner) copyRevisit(ctx context.Context, src volume.File, r *fileRecord
 	defer body.Close()
 	heir := asResponse(r.Header, r.status, r.http, interruptible{ctx, body})
 	p.heirs[original.ID] = heir.record()
-	return p.out.add(heir)
+	return p.lasting.add(heir)
 }
 
 // eachLacking visits the facts that are to stay, which the old index has and the next one lacks.

@@ -29,6 +29,8 @@ type PruneOptions struct {
 type Retention interface {
 	KeepsCapture(Capture) bool
 	KeepsRecord(Record) bool
+	// Expires reports whether a record that stays now is likely to go in a later prune.
+	Expires(id string) bool
 }
 
 // A PrunePlan is what a prune will do.
@@ -85,14 +87,17 @@ func (r *Reader) PlanPrune(ctx context.Context, opts PruneOptions) (*PrunePlan, 
 	if err := p.surveyCaptures(ctx); err != nil {
 		return nil, err
 	}
-	small := 0
+	// A prune of a large store may itself leave two small files.
+	small, enough := 0, 2
 	for _, file := range files {
 		if file.Size < smallFile {
 			small++
+		} else {
+			enough = 3
 		}
 	}
 	for i, file := range files {
-		isPacked := file.Size < smallFile && (small > 1 || len(p.stale) > 0)
+		isPacked := file.Size < smallFile && (small >= enough || len(p.stale) > 0)
 		if !isPacked && !p.stale[file.Name] {
 			if err := p.surveyJournals(ctx, journals[i]); err != nil {
 				return nil, err
@@ -236,6 +241,13 @@ func (p *PrunePlan) keeps(e entry) bool {
 		return false
 	}
 	return !p.exclude.entry(e)
+}
+
+func (p *PrunePlan) rewrittenBytes() (total int64) {
+	for _, file := range p.Rewritten {
+		total += file.Size
+	}
+	return total
 }
 
 // IsEmpty reports whether there is nothing to do.

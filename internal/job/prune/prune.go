@@ -49,6 +49,8 @@ type retention struct {
 	captures map[captureKey]bool
 	// records says of each record that a capture names whether it stays. Any other stays unless it is here.
 	records map[string]bool
+	// expiring has the records that stay only for being recent or the last of a period.
+	expiring map[string]bool
 	// texts has the new rows of [textSums], by standing and URL.
 	texts map[storage.Standing]map[link.URL]sumsByDigest
 }
@@ -70,13 +72,16 @@ func (r *retention) KeepsRecord(record storage.Record) bool {
 	return stays || !decided
 }
 
+// Expires implements [storage.Retention].
+func (r *retention) Expires(id string) bool { return r.expiring[id] }
+
 // apply works out what the policy keeps of a store, which nobody may write to meanwhile.
 func (p Policy) apply(ctx context.Context, pages saved.Pages) (*retention, error) {
 	privacy, err := recorded.Survey(ctx, pages.Store)
 	if err != nil {
 		return nil, err
 	}
-	r := &retention{pages: pages, policy: p, privacy: privacy, captures: map[captureKey]bool{}, records: map[string]bool{},
+	r := &retention{pages: pages, policy: p, privacy: privacy, captures: map[captureKey]bool{}, records: map[string]bool{}, expiring: map[string]bool{},
 		texts: map[storage.Standing]map[link.URL]sumsByDigest{}}
 	if err := r.chooseCaptures(ctx); err != nil {
 		return nil, err

@@ -1,8 +1,10 @@
 package prune
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
+	"math/rand/v2"
 	"net/http"
 	"os"
 	"slices"
@@ -117,6 +119,28 @@ func TestWhatIsKept(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestWhatLastsIsNotRewrittenEachMonth(t *testing.T) {
+	l := newLab(t)
+	for i := range 5 {
+		film := make([]byte, 7<<20)
+		rand.NewChaCha8([32]byte{byte(i)}).Read(film)
+		l.capture(link.URL(fmt.Sprint("https://a.test/film", i)), 0, "video/mp4", string(film), false)
+	}
+	var largest []string
+	for month := range 2 {
+		for n := range 30 {
+			l.capture(page, 30*month+n, "text/html", essay(1, 30*month+n), false)
+		}
+		l.prune(Policy{Daily: 3}, page)
+		files, err := l.store.Files()
+		l.check(err)
+		largest = append(largest, slices.MaxFunc(files, func(a, b storage.File) int { return cmp.Compare(a.Size, b.Size) }).Name)
+	}
+	if largest[0] != largest[1] {
+		t.Errorf("the films moved: %v", largest)
 	}
 }
 

@@ -58,11 +58,27 @@ func (r *retention) markVersions(ctx context.Context, captures []storage.Capture
 			return err
 		}
 	}
+	r.noteExpiring(captures, versions, keep)
 	maps.DeleteFunc(texts, func(digest, _ string) bool { return !stays[digest] })
 	if !maps.Equal(texts, known) {
 		r.noteTexts(u, standing, texts)
 	}
 	return nil
+}
+
+// noteExpiring notes the kept records that are not the first of their version.
+func (r *retention) noteExpiring(captures []storage.Capture, versions []version, keep []bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	first := ""
+	for i, c := range captures {
+		if i == 0 || versions[i] != versions[i-1] {
+			first = c.RecordID
+		}
+		if keep[i] && c.RecordID != first {
+			r.expiring[c.RecordID] = true
+		}
+	}
 }
 
 // markStretches keeps the first capture of each stretch of one version. It also
