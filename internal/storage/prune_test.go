@@ -6,10 +6,12 @@ import (
 	"errors"
 	"os"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/holdfast/holdfast/cache/warc/warctest"
 	"github.com/holdfast/holdfast/internal/storage/index"
+	"github.com/holdfast/holdfast/internal/storage/volume"
 	"github.com/holdfast/holdfast/link"
 )
 
@@ -54,6 +56,26 @@ func TestPackingLosesNothing(t *testing.T) {
 	must(Repair(t.Context(), s.dir))
 	if f := s.facts(); len(f.Captures) != len(want.Captures) || len(f.Runs) != len(want.Runs) || len(f.Mentions) != len(want.Mentions) {
 		t.Errorf("the files alone have %+v", f)
+	}
+}
+
+// An interrupted is a volume that lets something happen before its first file is opened.
+type interrupted struct {
+	volume.Volume
+	first func()
+}
+
+func (v interrupted) Open(name string) (volume.File, error) {
+	v.first()
+	return v.Volume.Open(name)
+}
+
+func TestAPruneDuringAVerifyIsNoDamage(t *testing.T) {
+	s := newShop(t).fill()
+	r := s.read()
+	r.volume = interrupted{r.volume, sync.OnceFunc(func() { s.prune(PruneOptions{}) })}
+	if damage := must(r.Verify(t.Context())).Damage; len(damage) > 0 {
+		t.Errorf("got %v", damage)
 	}
 }
 

@@ -32,6 +32,9 @@ func (r *Reader) Verify(ctx context.Context) (Verification, error) {
 	if err != nil {
 		return Verification{}, err
 	}
+	if v.Damage, err = r.stillDamaged(v.Damage); err != nil {
+		return v, err
+	}
 	if err := r.index.Check(); err != nil {
 		return v, err
 	}
@@ -41,6 +44,22 @@ func (r *Reader) Verify(ctx context.Context) (Verification, error) {
 	incomplete, err := r.incompleteness(ctx)
 	v.Damage = append(v.Damage, incomplete...)
 	return v, err
+}
+
+// stillDamaged leaves out the files that a prune has replaced since they were listed.
+func (r *Reader) stillDamaged(damage []Damage) ([]Damage, error) {
+	if len(damage) == 0 {
+		return nil, nil
+	}
+	files, err := r.Files()
+	if err != nil {
+		return damage, err
+	}
+	present := names(files)
+	return slices.DeleteFunc(damage, func(d Damage) bool {
+		_, found := slices.BinarySearch(present, filepath.Base(d.File))
+		return !found
+	}), nil
 }
 
 // VerifyFiles reads every record of some files against its digest.
