@@ -7,17 +7,33 @@ import (
 	"golang.org/x/net/html/atom"
 )
 
-func isMain(n *html.Node) bool { return n.DataAtom == atom.Main || attr(n, "role") == "main" }
+func isMain(n *html.Node) bool {
+	role := attr(n, "role")
+	return role == "main" || n.DataAtom == atom.Main && role != "presentation"
+}
 
 // scopeOf returns the part of the page that the markup says may hold the article, without its landmarks.
 // Readability would otherwise prefer a wordy footer to a short page.
 func scopeOf(body *html.Node) *html.Node {
 	scope := body
-	if main := find(body, isMain); main != nil && strings.TrimSpace(rawText(main)) != "" {
+	if main := find(body, isMain); main != nil && strings.TrimSpace(rawText(main)) != "" && !isMereList(main, body) {
 		scope = main
 	}
 	stripLandmarks(scope)
 	return scope
+}
+
+// isMereList reports a <main> that has no prose, on a page whose heading and introduction are outside it.
+func isMereList(main, body *html.Node) bool {
+	if find(main, is(atom.H1, atom.P)) != nil {
+		return false
+	}
+	isOwn := func(name atom.Atom) func(*html.Node) bool {
+		return func(n *html.Node) bool {
+			return n.DataAtom == name && !within(n, is(atom.Header, atom.Footer, atom.Nav, atom.Aside))
+		}
+	}
+	return find(body, isOwn(atom.H1)) != nil && find(body, isOwn(atom.P)) != nil
 }
 
 func stripLandmarks(parent *html.Node) {

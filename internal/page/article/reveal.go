@@ -76,6 +76,11 @@ func (r revealer) element(n *html.Node) {
 	case atom.Noscript:
 		r.fallback(n)
 		return
+	case atom.Button:
+		// One that unfolds a row of a list is that row's text too.
+		if row := find(n, is(atom.Div)); row != nil && hasAttr(n, "aria-expanded") && len(strings.Fields(rawText(row))) > 2 {
+			rename(n, atom.Div)
+		}
 	case atom.Xmp, atom.Listing, atom.Plaintext:
 		rename(n, atom.Pre)
 	}

@@ -116,6 +116,7 @@ func TestSummary(t *testing.T) {
 		"<header><h1>Site</h1></header><nav>a<nav>b</nav>c</nav><p>x<p>y<footer>z</footer>":        "|Site|x y|x y",
 		"<script>a</script><style>b</style><noscript>c</noscript><div hidden><div></div>d</div>e":  "||e|e",
 		"a<main><header>b</header><a href=x>c</a><div class='x sidebar'>d</div></main>e":           "||a b c d e|b",
+		"<aside><h1>Site</h1></aside><h1>Page</h1>":                                                "|Page|Site Page|Page",
 		"<nav>left open<main>text":  "||text|text",
 		menu + "<h1>Late</h1>words": "|Late|" + strings.TrimSpace(strings.Repeat("Section ", 512)) + "|Late words",
 	} {

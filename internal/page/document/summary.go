@@ -40,6 +40,8 @@ type summary struct {
 	sawMain   bool
 	inControl bool // within a link, a button or a list of options
 	inHeading bool
+	// headingIsAside says that the heading is a sidebar's, and stands only if the page has no other.
+	headingIsAside bool
 }
 
 // summaries keeps the folders' memory from one page to the next.
@@ -135,9 +137,12 @@ func (s *summary) start(z *tokenizer, content []byte) {
 	case atom.Input:
 		s.page.Password = s.page.Password || z.is("type", "password")
 	case atom.H1:
+		if s.headingIsAside && !s.aside.open() {
+			s.heading.text = s.heading.text[:0]
+		}
 		s.inHeading = len(s.heading.text) == 0
 		if s.inHeading {
-			s.page.Article = s.article.open()
+			s.page.Article, s.headingIsAside = s.article.open(), s.aside.open()
 		}
 	case atom.A:
 		s.inControl = z.has("href")

@@ -51,7 +51,7 @@ func keepFragment(w http.ResponseWriter, r *http.Request, route string, at time.
 	if comment != 0 && hackernews.ItemAt(ref.URL) != 0 {
 		ref.Fragment = comment.String()
 	}
-	if err != nil || ref.Fragment == "" {
+	if err != nil || ref.Fragment == "" || ref.Route() != "" {
 		return false
 	}
 	http.Redirect(w, r, address(route, ref.URL, at)+"#"+ref.Fragment, http.StatusFound)
