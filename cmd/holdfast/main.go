@@ -71,12 +71,21 @@ func run(args []string, stdin io.Reader, stdout, stderr io.Writer, network fetch
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
-	err := root.ExecuteContext(ctx)
+	cmd, err := root.ExecuteContextC(ctx)
 	var signalled signalError
 	errors.As(context.Cause(ctx), &signalled)
 	if err != nil && err != errFindings && err != errReported && (signalled == 0 || !errors.Is(err, context.Canceled)) {
 		a.console.fail(err)
 	}
+	status := exitStatus(signalled, err)
+	if err := a.tell(cmd, status, err); err != nil {
+		a.console.fail(err)
+		return max(status, exitTrouble)
+	}
+	return status
+}
+
+func exitStatus(signalled signalError, err error) int {
 	switch {
 	case signalled != 0:
 		return 128 + int(signalled)

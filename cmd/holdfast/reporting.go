@@ -32,7 +32,7 @@ func (f *reportFlags) run(a *app, store *storage.Store, command string, keeps bo
 	onTerminal := isTerminal(a.stdout)
 	reporter := report.New(a.stdout, f.format, report.Options{
 		Color: onTerminal && os.Getenv("NO_COLOR") == "", Strict: f.strict, Verbose: f.verbose, Version: currentVersion()})
-	err := job(reporter.Add)
+	err := job(a.monitoring.watch(reporter.Add))
 	a.console.clear()
 	tally := reporter.Tally()
 	if tally.Links == 0 && err != nil {

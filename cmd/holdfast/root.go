@@ -30,6 +30,7 @@ type app struct {
 
 	storeDir, configPath string
 	config               *config.File
+	monitoring           monitoring
 }
 
 const (
@@ -72,6 +73,9 @@ Exit status: 0, nothing is dead; 1, something is; 2, the job could not be done;
 		for _, newCommand := range group.commands {
 			cmd := newCommand(a)
 			cmd.GroupID = group.id
+			if slices.Contains(unattended, cmd.Name()) {
+				a.monitoring.add(cmd)
+			}
 			root.AddCommand(cmd)
 		}
 	}

@@ -19,6 +19,8 @@ const (
 	// credentials, sent by intent to a host that has just refused.
 	Probe
 	AnonymousProbe
+	// Notice goes to a web hook that the user named.
+	Notice
 
 	robotsTxt
 	// issuer fetches a certificate that a server left out of its chain.
@@ -48,6 +50,7 @@ var manners = [...]manner{
 	APICall:        {obeysRobots: true, sendsSecrets: true, maxRedirects: link.MaxRedirects},
 	Probe:          {obeysRobots: true, sendsSecrets: true, adjust: slowly},
 	AnonymousProbe: {obeysRobots: true, ownKey: " without credentials"},
+	Notice:         {sendsSecrets: true},
 	robotsTxt:      {sendsSecrets: true, maxRedirects: 5}, // RFC 9309, section 2.3.1.2
 	issuer:         {obeysExclude: true, maxRedirects: 5, ownKey: " for a certificate"},
 	witness:        {ownKey: " as a witness"},

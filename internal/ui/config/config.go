@@ -186,7 +186,7 @@ func (f *File) where(path ...string) string {
 // changing files, by running programs, or by laying the store open.
 var (
 	trustedFlags = []string{"proxy", "allow-private", "write", "from", "site", "addr", "include-private", "repair", "forget", "config", "discussions", "wayback",
-		"browser", "no-browser-sandbox"}
+		"browser", "no-browser-sandbox", "notify", "metrics"}
 	pathFlags = []string{"store", "to"}
 )
 
