@@ -123,7 +123,7 @@ var meanings = []Meaning{
 	{Forbidden, Unknown, "The site will not show the page to holdfast; open it in a browser."},
 	{LegalBlock, Unknown, "The page is withheld for legal reasons, perhaps only from this country."},
 	{OddStatus, Unknown, "The status says nothing about the page; open it in a browser."},
-	{Suspect, Unknown, "The page looks like an error page, but nothing confirms it; open it in a browser."},
+	{Suspect, Unknown, "The page seems to stand in for the one cited, but nothing shows that it is gone; open it in a browser."},
 	{BadRedirect, Unknown, "The site redirects to no usable address; open the link in a browser."},
 	{TooManyRedirects, Unknown, "The redirects go on past 20 hops; open the link in a browser."},
 	{RobotsUnavailable, Unknown, "The host's robots.txt cannot be read, so the page was not asked for; the next run tries again."},
