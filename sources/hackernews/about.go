@@ -116,7 +116,8 @@ func (a About) Document() []byte { return sources.Document(a) }
 
 // SearchURL returns the key that the article's [About] is kept under.
 func (a Article) SearchURL() link.URL {
-	query := url.QueryEscape(string(a))
+	// With its slashes, a takedown's pattern for the article matches the key too.
+	query := strings.ReplaceAll(url.QueryEscape(string(a)), "%2F", "/")
 	if len(query) > link.MaxURLLength/2 {
 		query = fmt.Sprintf("%x", sha256.Sum256([]byte(a)))
 	}

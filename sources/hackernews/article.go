@@ -15,7 +15,7 @@ type Article string
 var (
 	// mobileLabel is the "m" of m.example.org and of en.m.wikipedia.org.
 	mobileLabel = regexp.MustCompile(`^([^.]+\.)?(?:m|mobile)\.([^.]+\..+)`)
-	indexPage   = regexp.MustCompile(`/index\.(html?|php)$`)
+	indexPage   = regexp.MustCompile(`/index\.(html?|php)/*$`)
 	tracking    = regexp.MustCompile(`(?i)^(utm_\w+|mtm_\w+|mc_[ce]id|__?hs\w+|(fb|g|d|ms|y|tw)clid|[gw]braid|igshid|mkt_tok|_ga|_gl|ref_src|ref_url|smid|cmpid|ncid|guccounter)(=|$)`)
 	// These names select content on some sites, so only a value that names a referrer counts.
 	referrer = regexp.MustCompile(`(?i)^(ref|referrer|source|src|via)=(hn|hacker[-_]?news|news\.ycombinator\.com|rss|feed|twitter|reddit|producthunt|newsletter)$`)

@@ -17,7 +17,7 @@ var spellings = map[hn.Article][]string{
 	"blog.test":       {"http://blog.test", "https://www.Blog.test./index.html", "https://blog.test/?ref=hn#top", "https://blog.test/#/"},
 	"blog.test:8080":  {"http://www.blog.test:8080/"},
 	"blog.test/Essay": {"https://blog.test/Essay"},
-	"blog.test/essay": {"https://m.blog.test/essay/", "http://www.blog.test/ess%61y?utm_source=x&fbclid=1#notes", "https://blog.test/essay/index.php?"},
+	"blog.test/essay": {"https://m.blog.test/essay/", "http://www.blog.test/ess%61y?utm_source=x&fbclid=1#notes", "https://blog.test/essay/index.php/?"},
 
 	"blog.test/essay/2":            {"https://blog.test/essay/2"},
 	"blog.test/essay%2F2":          {"https://blog.test/essay%2f2"},

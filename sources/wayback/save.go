@@ -53,11 +53,10 @@ func SaveAPIs(keys Keys) []sources.API {
 func saveThrottle(resp *sources.Response) sources.Throttle {
 	var reply saveReply
 	json.Unmarshal(resp.Body, &reply)
-	isBusy := reply.Code == sessionLimit && reply.Job == ""
-	if (isBusy || resp.Status == http.StatusTooManyRequests) && resp.Header.Get("Retry-After") == "" {
+	if reply.Code == sessionLimit && reply.Job == "" && resp.Status != http.StatusTooManyRequests {
 		return sources.Throttle{Refused: true, Wait: time.Minute}
 	}
-	return sources.Throttle{Refused: isBusy}
+	return throttle(resp)
 }
 
 // A saveReply answers a request for a capture, or for its status.

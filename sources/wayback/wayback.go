@@ -1,6 +1,6 @@
 // Package wayback speaks to the Internet Archive's Wayback Machine. Its source
-// answers for links to snapshots. Finding a snapshot of another link tells the
-// Archive that link, so only fix does it.
+// answers for links to snapshots. Finding or making a snapshot of another link
+// tells the Archive that link, so only fix and archive --wayback do it.
 package wayback
 
 import (

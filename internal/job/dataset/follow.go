@@ -43,6 +43,8 @@ type follower struct {
 	*collector
 	cursor
 	engine *crawl.Engine
+	// newest is the highest id that has been seen.
+	newest hackernews.ID
 	// outage is why the last look failed, if it did.
 	outage error
 }
@@ -77,6 +79,9 @@ func (j Job) Follow(ctx context.Context, newEngine func() *crawl.Engine, store *
 	f.summary.Finished = err == nil
 	if f.outage != nil {
 		f.cutShort("the newest items", f.outage)
+	}
+	if left := len(f.Late) + int(max(f.newest+1-f.Next, 0)); left > 0 && f.newest > 0 {
+		f.note(counted(left, "item is", "items are") + " left for the next run")
 	}
 	Collections.Put(store, key, f.summary.Collection)
 	return f.summary, errors.Join(err, store.Sync())
@@ -114,6 +119,7 @@ func (f *follower) look(ctx context.Context) error {
 	if err != nil {
 		return stop{err}
 	}
+	f.newest = newest
 	if f.Next == 0 {
 		f.Next = newest + 1
 		f.note(fmt.Sprintf("this store has not followed that before, so it starts at item %d", f.Next))

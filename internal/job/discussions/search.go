@@ -21,6 +21,8 @@ const (
 	manyLinks = 3
 	// maxRequests bounds one article's search. The words of "github.com/golang" are in many thousands of addresses.
 	maxRequests = 5
+	// reportTime is what one result takes to be looked up and written.
+	reportTime = 100 * time.Microsecond
 	// sitesAtOnce keeps Algolia's connections busy, and namesAtOnce the resolver.
 	sitesAtOnce, namesAtOnce = 4, 32
 )
@@ -38,6 +40,12 @@ type searcher struct {
 
 // search settles the waiting links, as far as Algolia answers.
 func (j *Job) search(ctx context.Context) error {
+	// The waiting results have yet to be reported within the deadline.
+	if deadline, ok := ctx.Deadline(); ok {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithDeadline(ctx, deadline.Add(-time.Until(deadline)/10-time.Duration(len(j.waiting))*reportTime))
+		defer cancel()
+	}
 	s := &searcher{Job: j, client: hackernews.NewClient(j.Engine.Fetcher(hackernews.New().Info()))}
 	articles, err := s.publicArticles(ctx)
 	if err != nil {
