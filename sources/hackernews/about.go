@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -38,20 +37,20 @@ func (a Article) Queries() []Query {
 	return queries
 }
 
-var plainWord = regexp.MustCompile(`^[\w.-]+$`)
+var plainWord = pattern(`^[\w.-]+$`)
 
 // plainWords returns the names and values of a query that have only one spelling.
 func plainWords(params string) string {
 	words := strings.FieldsFunc(params, func(r rune) bool { return strings.ContainsRune("&=/!", r) })
-	return strings.Join(slices.DeleteFunc(words, func(word string) bool { return !plainWord.MatchString(word) }), " ")
+	return strings.Join(slices.DeleteFunc(words, func(word string) bool { return !plainWord().MatchString(word) }), " ")
 }
 
 // operator is what Algolia would take for a phrase, or for a word to exclude.
-var operator = regexp.MustCompile(`["\s]+-*`)
+var operator = pattern(`["\s]+-*`)
 
 // searchText makes a query of an address. One that is too long loses its last words.
 func searchText(address string) string {
-	text := strings.TrimRight(operator.ReplaceAllString(address, " "), "/ ")
+	text := strings.TrimRight(operator().ReplaceAllString(address, " "), "/ ")
 	if len(text) > MaxQuery {
 		text = text[:max(strings.LastIndexAny(text[:MaxQuery], "/-. "), 0)]
 	}

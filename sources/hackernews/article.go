@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/holdfast/holdfast/link"
 )
@@ -12,13 +13,18 @@ import (
 // "example.org/2020/essay". It is a key to compare, not an address to ask.
 type Article string
 
+// pattern compiles an expression on first use, so that a check does not pay for it.
+func pattern(expression string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
+}
+
 var (
 	// mobileLabel is the "m" of m.example.org and of en.m.wikipedia.org.
-	mobileLabel = regexp.MustCompile(`^([^.]+\.)?(?:m|mobile)\.([^.]+\..+)`)
-	indexPage   = regexp.MustCompile(`/index\.(html?|php)/*$`)
-	tracking    = regexp.MustCompile(`(?i)^(utm_\w+|mtm_\w+|mc_[ce]id|__?hs\w+|(fb|g|d|ms|y|tw)clid|[gw]braid|igshid|mkt_tok|_ga|_gl|ref_src|ref_url|smid|cmpid|ncid|guccounter)(=|$)`)
+	mobileLabel = pattern(`^([^.]+\.)?(?:m|mobile)\.([^.]+\..+)`)
+	indexPage   = pattern(`/index\.(html?|php)/*$`)
+	tracking    = pattern(`(?i)^(utm_\w+|mtm_\w+|mc_[ce]id|__?hs\w+|(fb|g|d|ms|y|tw)clid|[gw]braid|igshid|mkt_tok|_ga|_gl|ref_src|ref_url|smid|cmpid|ncid|guccounter)(=|$)`)
 	// These names select content on some sites, so only a value that names a referrer counts.
-	referrer = regexp.MustCompile(`(?i)^(ref|referrer|source|src|via)=(hn|hacker[-_]?news|news\.ycombinator\.com|rss|feed|twitter|reddit|producthunt|newsletter)$`)
+	referrer = pattern(`(?i)^(ref|referrer|source|src|via)=(hn|hacker[-_]?news|news\.ycombinator\.com|rss|feed|twitter|reddit|producthunt|newsletter)$`)
 )
 
 // ArticleOf leaves out the scheme, "www." or "m.", a final slash or index.html,
@@ -26,16 +32,16 @@ var (
 // a fragment unless it is a script's route.
 func ArticleOf(ref link.Ref) Article {
 	u := ref.URL
-	key := mobileLabel.ReplaceAllString(u.PaceKey(), "$1$2")
+	key := mobileLabel().ReplaceAllString(u.PaceKey(), "$1$2")
 	if port, has := strings.CutPrefix(u.Authority(), u.Host()+":"); has {
 		key += ":" + port
 	}
-	key += plain(strings.TrimRight(indexPage.ReplaceAllString(u.Path(), ""), "/"))
+	key += plain(strings.TrimRight(indexPage().ReplaceAllString(u.Path(), ""), "/"))
 
 	_, query, _ := strings.Cut(u.RequestURI(), "?")
 	var params []string
 	for param := range strings.SplitSeq(query, "&") {
-		if param != "" && !tracking.MatchString(param) && !referrer.MatchString(param) {
+		if param != "" && !tracking().MatchString(param) && !referrer().MatchString(param) {
 			params = append(params, plain(param))
 		}
 	}
@@ -49,11 +55,11 @@ func ArticleOf(ref link.Ref) Article {
 	return Article(key)
 }
 
-var delimiter = regexp.MustCompile(`(?i)%(2[356F]|3[DF])`)
+var delimiter = pattern(`(?i)%(2[356F]|3[DF])`)
 
 // plain undoes escapes, but for those of the marks that divide an address.
 func plain(escaped string) string {
-	text := link.Unescape(delimiter.ReplaceAllStringFunc(escaped, func(escape string) string {
+	text := link.Unescape(delimiter().ReplaceAllStringFunc(escaped, func(escape string) string {
 		return "%25" + strings.ToUpper(escape[1:])
 	}))
 	if strings.ToValidUTF8(text, "") != text {
