@@ -43,8 +43,15 @@ func (p Pages) Key(cited string) (link.URL, error) {
 		return "", fmt.Errorf("%s: %w", link.Redact(cited), err)
 	}
 	if source, target := p.Sources.Match(ref); source != nil && target.Key != "" {
-		if _, found, err := p.newest(target.Key, time.Time{}); found || err != nil {
-			return target.Key, err
+		keys := []link.URL{target.Key}
+		if target.Crawlable {
+			// Its page is what was kept, and the pages of one key differ, as a topic's do by the post.
+			keys = []link.URL{ref.URL, target.Key}
+		}
+		for _, key := range keys {
+			if _, found, err := p.newest(key, time.Time{}); found || err != nil {
+				return key, err
+			}
 		}
 	}
 	if ref.Route() == "" {
