@@ -284,7 +284,7 @@ func TestAShortLinkToARottenPageIsDeadAndDisplacesNothing(t *testing.T) {
 	})
 }
 
-func TestASuspectPageThatCannotBeProbedYetIsUnknown(t *testing.T) {
+func TestASuspectPageThatCannotBeComparedYetIsUnknown(t *testing.T) {
 	simulate(t, func(l *lab) {
 		l.opts.Rules = []crawl.Rule{{Host: "a.test", Robots: new(false), Budgets: []link.Budget{{Requests: 1, Per: time.Hour}}}}
 		l.web.Handle("a.test", titled("Page not found", "<h1>Page not found</h1><p>"+strings.Repeat("Try one of our other pages. ", 40)))

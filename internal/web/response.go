@@ -64,7 +64,7 @@ func inspect(e *errand, wire *fetch.Response) *Response {
 	if !r.Signal.Refused && r.Status < 500 {
 		r.Signal.Wait = 0 // on a page that was served, Retry-After is about that page
 	}
-	if r.Signal.Wait == 0 && judge.RefusesByRote(r.Wall) {
+	if r.Signal.Wait == 0 && judge.SendsChallengeAs429(r.Wall) {
 		r.Signal.Refused = false
 	}
 	if e.api != nil && e.api.Throttle != nil {

@@ -1,11 +1,11 @@
 package github
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/holdfast/holdfast/internal/memo"
 	"github.com/holdfast/holdfast/link"
 	"github.com/holdfast/holdfast/sources"
 )
@@ -42,10 +42,10 @@ type page struct {
 }
 
 var (
-	ownerName  = regexp.MustCompile(`^\w[\w-]{0,38}$`)
-	repoName   = regexp.MustCompile(`^[\w.-]{1,100}$`)
-	commitName = regexp.MustCompile(`^([0-9a-fA-F]{4,64})(\.patch|\.diff)?$`)
-	gistName   = regexp.MustCompile(`^([0-9a-f]{20,32}|\d+)$`)
+	ownerName  = memo.Regexp(`^\w[\w-]{0,38}$`)
+	repoName   = memo.Regexp(`^[\w.-]{1,100}$`)
+	commitName = memo.Regexp(`^([0-9a-fA-F]{4,64})(\.patch|\.diff)?$`)
+	gistName   = memo.Regexp(`^([0-9a-f]{20,32}|\d+)$`)
 
 	// reserved are the first segments that belong to GitHub and not to an account.
 	reserved = strings.Fields(`about accelerator account advisories apps assets auth blog business careers case-studies
@@ -71,11 +71,11 @@ func parse(u link.URL) page {
 	}
 	path := sources.Segments(u)
 	switch {
-	case len(path) == 0 || !ownerName.MatchString(path[0]):
+	case len(path) == 0 || !ownerName().MatchString(path[0]):
 		return page{}
 	case host == "gist.github.com":
 		// A lone number may be a user's name.
-		if id := path[len(path)-1]; gistName.MatchString(id) && (len(path) == 2 || len(path) == 1 && len(id) >= 20) {
+		if id := path[len(path)-1]; gistName().MatchString(id) && (len(path) == 2 || len(path) == 1 && len(id) >= 20) {
 			return page{kind: gist, names: []string{id}}
 		}
 		return page{}
@@ -85,7 +85,7 @@ func parse(u link.URL) page {
 		return page{kind: account, owner: strings.ToLower(path[0])}
 	}
 	repo, isClone := strings.CutSuffix(strings.ToLower(path[1]), ".git")
-	if !repoName.MatchString(repo) || sources.IsDots(repo) || strings.HasSuffix(repo, ".wiki") || slices.ContainsFunc(path, sources.IsDots) {
+	if !repoName().MatchString(repo) || sources.IsDots(repo) || strings.HasSuffix(repo, ".wiki") || slices.ContainsFunc(path, sources.IsDots) {
 		return page{}
 	}
 	p := page{kind: repository, forbidden: isClone}
@@ -118,7 +118,7 @@ func parseInRepository(section string, rest []string) page {
 			return page{kind: issue, names: []string{strconv.FormatUint(number, 10)}}
 		}
 	case "commit":
-		if sha := commitName.FindStringSubmatch(rest[0]); sha != nil && len(rest) == 1 {
+		if sha := commitName().FindStringSubmatch(rest[0]); sha != nil && len(rest) == 1 {
 			return page{kind: commit, names: sha[1:2]}
 		}
 	case "blob", "tree", "blame", "raw":

@@ -41,7 +41,7 @@ func (p page) places() []place {
 	return places
 }
 
-func isHash(ref string) bool { return len(ref) == 40 && commitName.MatchString(ref) }
+func isHash(ref string) bool { return len(ref) == 40 && commitName().MatchString(ref) }
 
 // mayBeRenamed reports whether p's ref may be a branch, whose pages the site keeps
 // after a rename. One that begins like a version is taken for a tag.

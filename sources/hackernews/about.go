@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/holdfast/holdfast/internal/memo"
 	"github.com/holdfast/holdfast/link"
 	"github.com/holdfast/holdfast/sources"
 )
@@ -37,7 +38,7 @@ func (a Article) Queries() []Query {
 	return queries
 }
 
-var plainWord = pattern(`^[\w.-]+$`)
+var plainWord = memo.Regexp(`^[\w.-]+$`)
 
 // plainWords returns the names and values of a query that have only one spelling.
 func plainWords(params string) string {
@@ -46,7 +47,7 @@ func plainWords(params string) string {
 }
 
 // operator is what Algolia would take for a phrase, or for a word to exclude.
-var operator = pattern(`["\s]+-*`)
+var operator = memo.Regexp(`["\s]+-*`)
 
 // searchText makes a query of an address. One that is too long loses its last words.
 func searchText(address string) string {

@@ -1,11 +1,10 @@
 package hackernews
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
+	"github.com/holdfast/holdfast/internal/memo"
 	"github.com/holdfast/holdfast/link"
 )
 
@@ -13,18 +12,13 @@ import (
 // "example.org/2020/essay". It is a key to compare, not an address to ask.
 type Article string
 
-// pattern compiles an expression on first use, so that a check does not pay for it.
-func pattern(expression string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
-}
-
 var (
 	// mobileLabel is the "m" of m.example.org and of en.m.wikipedia.org.
-	mobileLabel = pattern(`^([^.]+\.)?(?:m|mobile)\.([^.]+\..+)`)
-	indexPage   = pattern(`/index\.(html?|php)/*$`)
-	tracking    = pattern(`(?i)^(utm_\w+|mtm_\w+|mc_[ce]id|__?hs\w+|(fb|g|d|ms|y|tw)clid|[gw]braid|igshid|mkt_tok|_ga|_gl|ref_src|ref_url|smid|cmpid|ncid|guccounter)(=|$)`)
+	mobileLabel = memo.Regexp(`^([^.]+\.)?(?:m|mobile)\.([^.]+\..+)`)
+	indexPage   = memo.Regexp(`/index\.(html?|php)/*$`)
+	tracking    = memo.Regexp(`(?i)^(utm_\w+|mtm_\w+|mc_[ce]id|__?hs\w+|(fb|g|d|ms|y|tw)clid|[gw]braid|igshid|mkt_tok|_ga|_gl|ref_src|ref_url|smid|cmpid|ncid|guccounter)(=|$)`)
 	// These names select content on some sites, so only a value that names a referrer counts.
-	referrer = pattern(`(?i)^(ref|referrer|source|src|via)=(hn|hacker[-_]?news|news\.ycombinator\.com|rss|feed|twitter|reddit|producthunt|newsletter)$`)
+	referrer = memo.Regexp(`(?i)^(ref|referrer|source|src|via)=(hn|hacker[-_]?news|news\.ycombinator\.com|rss|feed|twitter|reddit|producthunt|newsletter)$`)
 )
 
 // ArticleOf leaves out the scheme, "www." or "m.", a final slash or index.html,
@@ -55,7 +49,7 @@ func ArticleOf(ref link.Ref) Article {
 	return Article(key)
 }
 
-var delimiter = pattern(`(?i)%(2[356F]|3[DF])`)
+var delimiter = memo.Regexp(`(?i)%(2[356F]|3[DF])`)
 
 // plain undoes escapes, but for those of the marks that divide an address.
 func plain(escaped string) string {

@@ -49,8 +49,8 @@ func NewClient(f sources.Fetcher) *Client {
 }
 
 const (
-	downAfter  = 3  // failures in a row
-	probeEvery = 16 // calls, while down
+	downAfter = 3  // failures in a row
+	tryEvery  = 16 // calls, while down
 )
 
 // A breaker spares a run the retries and time-outs of an API that is down.
@@ -85,11 +85,11 @@ func (b *breaker) fetch(ctx context.Context, f sources.Fetcher, url string) (*so
 		// The fetcher knows why the run is ending.
 		return sources.Get(ctx, f, url)
 	}
-	probe, err := b.admit()
+	isTry, err := b.admit()
 	if err != nil {
 		return nil, err
 	}
-	resp, err := f.Fetch(ctx, sources.Request{URL: url, Once: probe})
+	resp, err := f.Fetch(ctx, sources.Request{URL: url, Once: isTry})
 	if err == nil && resp.Status >= 500 {
 		err = resp.Unexpected()
 	}
@@ -97,13 +97,13 @@ func (b *breaker) fetch(ctx context.Context, f sources.Fetcher, url string) (*so
 	return resp, err
 }
 
-func (b *breaker) admit() (probe bool, err error) {
+func (b *breaker) admit() (isTry bool, err error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.failures < downAfter {
 		return false, nil
 	}
-	if b.spared++; b.spared%probeEvery == 0 {
+	if b.spared++; b.spared%tryEvery == 0 {
 		return true, nil
 	}
 	return false, b.last

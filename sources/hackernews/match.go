@@ -1,18 +1,18 @@
 package hackernews
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
 
+	"github.com/holdfast/holdfast/internal/memo"
 	"github.com/holdfast/holdfast/link"
 	"github.com/holdfast/holdfast/sources"
 )
 
-var userName = regexp.MustCompile(`^[\w-]{1,64}$`)
+var userName = memo.Regexp(`^[\w-]{1,64}$`)
 
 // IsUserName reports whether an account could have this name.
-func IsUserName(name string) bool { return userName.MatchString(name) }
+func IsUserName(name string) bool { return userName().MatchString(name) }
 
 // listPages holds each list's page, with the search that comes nearest to it.
 var listPages = map[string]struct {

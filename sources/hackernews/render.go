@@ -3,9 +3,10 @@ package hackernews
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"strings"
 	"time"
+
+	"github.com/holdfast/holdfast/internal/memo"
 )
 
 // maxIndent keeps a long chain of replies readable, and the output's size linear.
@@ -93,17 +94,17 @@ func points(score int) string {
 func paragraph(text string) Block { return Block{Spans: []Span{{Text: oneLine(text)}}} }
 
 var (
-	inlineMarkup = regexp.MustCompile("[\\\\`*_\\[\\]<>&#|~$]")
+	inlineMarkup = memo.Regexp("[\\\\`*_\\[\\]<>&#|~$]")
 	// Other marks have a meaning only at the start of a line.
-	leadingMarkup = regexp.MustCompile(`^(\d*)([-+=.)])`)
-	backticks     = regexp.MustCompile("`+")
+	leadingMarkup = memo.Regexp(`^(\d*)([-+=.)])`)
+	backticks     = memo.Regexp("`+")
 	autolinkSafe  = strings.NewReplacer("<", "%3C", ">", "%3E", " ", "%20")
 )
 
 func (b Block) markdown() string {
 	if b.Code {
 		text, fence := b.text(), "```"
-		for _, run := range backticks.FindAllString(text, -1) {
+		for _, run := range backticks().FindAllString(text, -1) {
 			if len(run) >= len(fence) {
 				fence = run + "`"
 			}
@@ -114,7 +115,7 @@ func (b Block) markdown() string {
 		if s.Link {
 			return "<" + autolinkSafe.Replace(s.Text) + ">"
 		}
-		return inlineMarkup.ReplaceAllString(s.Text, `\$0`)
+		return inlineMarkup().ReplaceAllString(s.Text, `\$0`)
 	})
-	return leadingMarkup.ReplaceAllString(text, `$1\$2`)
+	return leadingMarkup().ReplaceAllString(text, `$1\$2`)
 }

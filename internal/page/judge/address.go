@@ -2,31 +2,31 @@ package judge
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/holdfast/holdfast/internal/memo"
 	"github.com/holdfast/holdfast/link"
 )
 
 var (
 	// A front page may be under a language, as in /en/, /pt-br/ or /us/en/index.html.
-	frontPath = regexp.MustCompile(`(?i)^(/intl)?(/[a-z]{2}([-_][a-z0-9]{2,4})?){0,2}` +
+	frontPath = memo.Regexp(`(?i)^(/intl)?(/[a-z]{2}([-_][a-z0-9]{2,4})?){0,2}` +
 		`(/(index|default|home|homepage|start|main|welcome)(\.\w+)?){0,2}/?$`)
 	// These parameters choose a page, so that /?p=12 is not the front page.
-	pageQuery = regexp.MustCompile(`(?i)[?&](p|\w*_?id|page|post|title|article|story|topic|node)=[^&]`)
-	errorPath = regexp.MustCompile(`(?i)[/=]((error|page)[-_]?)?(404|not[-_]?found|error|missing|oops)([-_]?(error|page|not[-_]?found))?(\.\w+)?/?($|[?&])`)
+	pageQuery = memo.Regexp(`(?i)[?&](p|\w*_?id|page|post|title|article|story|topic|node)=[^&]`)
+	errorPath = memo.Regexp(`(?i)[/=]((error|page)[-_]?)?(404|not[-_]?found|error|missing|oops)([-_]?(error|page|not[-_]?found))?(\.\w+)?/?($|[?&])`)
 	// Of the error pages, these are for a missing page and no other error.
-	missingPath = regexp.MustCompile(`(?i)404|not[-_]?found|missing`)
-	sectionPath = regexp.MustCompile(`(?i)^/(blogs?|news|docs|wiki|forums?|shop|store|portal|site|web|wp|wordpress|cms)/?$`)
-	gateHost    = regexp.MustCompile(`^(login|signin|auth|sso|idp?|accounts?|consent|guce)\.`)
-	gatePath    = regexp.MustCompile(`(?i)[/=:](wp-|service|user|cookie[-_]?)?` +
+	missingPath = memo.Regexp(`(?i)404|not[-_]?found|missing`)
+	sectionPath = memo.Regexp(`(?i)^/(blogs?|news|docs|wiki|forums?|shop|store|portal|site|web|wp|wordpress|cms)/?$`)
+	gateHost    = memo.Regexp(`^(login|signin|auth|sso|idp?|accounts?|consent|guce)\.`)
+	gatePath    = memo.Regexp(`(?i)[/=:](wp-|service|user|cookie[-_]?)?` +
 		`(log[-_]?[io]n|sign[-_]?(in|on|up)|sso|saml2?|oauth2?|auth|authorize|authenticate|authwall|sessions?/new|(collect)?consent|cookiewall|paywall|subscribe|register)($|[/?&.;])`)
-	returnQuery = regexp.MustCompile(`(?i)[?&](next|continue|\w*(return|redirect|callback)\w*|dest(ination)?|goto|service|samlrequest)=`)
+	returnQuery = memo.Regexp(`(?i)[?&](next|continue|\w*(return|redirect|callback)\w*|dest(ination)?|goto|service|samlrequest)=`)
 )
 
 func isFrontPage(u link.URL) bool {
-	return frontPath.MatchString(u.Path()) && !pageQuery.MatchString(u.RequestURI())
+	return frontPath().MatchString(u.Path()) && !pageQuery().MatchString(u.RequestURI())
 }
 
 // mayStandForFront reports whether a link that landed on u may have been sent to
@@ -35,25 +35,25 @@ func mayStandForFront(cited, u link.URL) bool {
 	from, to := strings.Trim(cited.Path(), "/"), strings.Trim(u.Path(), "/")
 	shallower := strings.HasSuffix(u.Path(), "/") || strings.Contains(from, "/")
 	// A page that kept its name has only moved, and a folder's index is that folder.
-	kept := strings.TrimSuffix(to, path.Ext(to)) == strings.TrimSuffix(path.Base(from), path.Ext(from)) || frontPath.MatchString(strings.TrimPrefix(cited.Path(), "/"+to))
-	return !strings.Contains(to, "/") && shallower && !kept && !pageQuery.MatchString(u.RequestURI())
+	kept := strings.TrimSuffix(to, path.Ext(to)) == strings.TrimSuffix(path.Base(from), path.Ext(from)) || frontPath().MatchString(strings.TrimPrefix(cited.Path(), "/"+to))
+	return !strings.Contains(to, "/") && shallower && !kept && !pageQuery().MatchString(u.RequestURI())
 }
 
-func namesError(u link.URL) bool { return errorPath.MatchString(u.RequestURI()) }
+func namesError(u link.URL) bool { return errorPath().MatchString(u.RequestURI()) }
 
 func namesMissing(u link.URL) bool {
-	return missingPath.MatchString(errorPath.FindString(u.RequestURI()))
+	return missingPath().MatchString(errorPath().FindString(u.RequestURI()))
 }
 
 // namesSection reports a folder in which many sites keep all of their pages.
-func namesSection(u link.URL) bool { return sectionPath.MatchString(u.Path()) }
+func namesSection(u link.URL) bool { return sectionPath().MatchString(u.Path()) }
 
 func namesGate(u link.URL) bool {
-	return gateHost.MatchString(u.Host()) || gatePath.MatchString(u.RequestURI())
+	return gateHost().MatchString(u.Host()) || gatePath().MatchString(u.RequestURI())
 }
 
 // carriesReturn reports whether u says where to go back to, as a login page's address does.
-func carriesReturn(u link.URL) bool { return returnQuery.MatchString(u.RequestURI()) }
+func carriesReturn(u link.URL) bool { return returnQuery().MatchString(u.RequestURI()) }
 
 // samePlace disregards the scheme, "www.", a final slash and the query.
 func samePlace(a, b link.URL) bool {

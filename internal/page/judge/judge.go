@@ -90,20 +90,20 @@ func (c Cited) Judge(a *Answer) (link.Finding, Doubt) {
 	return r.finding, r.doubt
 }
 
-// Compare settles a doubt by the probe, which is where the redirects of madeUp
-// ended, or nil if nowhere. The probe needs only its URL, Status and Page.
-func (c Cited) Compare(a *Answer, madeUp link.URL, probe *Answer) link.Finding {
+// Compare settles a doubt by madeUpAnswer, which is where the redirects of madeUp
+// ended, or nil if nowhere. It needs only its URL, Status and Page.
+func (c Cited) Compare(a *Answer, madeUp link.URL, madeUpAnswer *Answer) link.Finding {
 	r := c.examine(a)
-	if r.doubt == NoDoubt || probe == nil || !probe.succeeded() && !probe.missing() {
+	if r.doubt == NoDoubt || madeUpAnswer == nil || !madeUpAnswer.succeeded() && !madeUpAnswer.missing() {
 		return r.finding
 	}
-	if _, walled := Wall(probe); walled {
+	if _, walled := Wall(madeUpAnswer); walled {
 		return r.finding
 	}
-	return r.settle(pair{c.URL, madeUp, a, probe})
+	return r.settle(pair{c.URL, madeUp, a, madeUpAnswer})
 }
 
-// A ruling is what an answer shows by itself. If there is doubt, settle gives the finding after a probe.
+// A ruling is what an answer shows by itself. If there is doubt, settle gives the finding once a made-up path has been asked for.
 type ruling struct {
 	finding link.Finding
 	doubt   Doubt
@@ -116,7 +116,7 @@ func (r ruling) applies() bool { return r.finding.Reason != "" }
 
 func (c Cited) examine(a *Answer) ruling {
 	if offeredForSale(c.URL, a) {
-		return certain(a.finding(link.DomainParked, "redirects to "+a.URL.Host()))
+		return certain(a.finding(link.DomainForSale, "redirects to "+a.URL.Host()))
 	}
 	if name, ok := Wall(a); ok {
 		return certain(a.finding(link.BotWall, name))
@@ -128,7 +128,7 @@ func (c Cited) examine(a *Answer) ruling {
 		return certain(a.finding(link.OddStatus, "status "+strconv.Itoa(a.Status)+" with no content"))
 	}
 	s := signsOf(c, a)
-	for _, rule := range [...]func() ruling{s.gated, s.refusal, s.marked, s.parked, s.frontPage, s.notFound, s.standIn} {
+	for _, rule := range [...]func() ruling{s.gated, s.refusal, s.marked, s.domainForSale, s.frontPage, s.notFound, s.standIn} {
 		if r := rule(); r.applies() {
 			return r
 		}

@@ -43,14 +43,14 @@ var (
 )
 
 // settle judges as the engine does.
-func settle(cited string, a, probe *Answer) link.Reason {
-	return settleCited(Cited{URL: link.URL(cited)}, a, probe)
+func settle(cited string, a, madeUpAnswer *Answer) link.Reason {
+	return settleCited(Cited{URL: link.URL(cited)}, a, madeUpAnswer)
 }
 
-func settleCited(c Cited, a, probe *Answer) link.Reason {
+func settleCited(c Cited, a, madeUpAnswer *Answer) link.Reason {
 	f, doubt := c.Judge(a)
 	if doubt != NoDoubt {
-		f = c.Compare(a, madeUp, &Answer{URL: probe.URL, Status: probe.Status, Page: probe.Page})
+		f = c.Compare(a, madeUp, &Answer{URL: madeUpAnswer.URL, Status: madeUpAnswer.Status, Page: madeUpAnswer.Page})
 	}
 	return f.Reason
 }
@@ -93,17 +93,17 @@ func TestSamePageForEveryPath(t *testing.T) {
 		page("App", `<div hidden>Page not found</div>`+script):                      link.OK,
 		page("Page not found", `<div id="root"></div>`+script):                      link.Suspect,
 		page("Acme", "<h1>Welcome</h1>"+blurb):                                      link.Suspect,
-		page("acme.example is for sale", "<p>Make an offer.</p>"):                   link.DomainParked,
-		page("Related searches", menus+"<p>This domain may be for sale.</p>"):       link.DomainParked,
-		page("Acme", "<h1>Diese Domain steht zum Verkauf</h1>"+blurb+script):        link.DomainParked,
-		`<script>window.onload=function(){window.location.href="/lander"}</script>`: link.DomainParked,
+		page("acme.example is for sale", "<p>Make an offer.</p>"):                   link.DomainForSale,
+		page("Related searches", menus+"<p>This domain may be for sale.</p>"):       link.DomainForSale,
+		page("Acme", "<h1>Diese Domain steht zum Verkauf</h1>"+blurb+script):        link.DomainForSale,
+		`<script>window.onload=function(){window.location.href="/lander"}</script>`: link.DomainForSale,
 		page("Service Unavailable", "<p>Back shortly.</p>"):                         link.Suspect,
 		page("Access denied", "<p>You may not see this.</p>"):                       link.Forbidden,
 		page("One moment", "<p>Please verify you are human.</p>"+script):            link.BotWall,
 	} {
 		a := answer(deep, 200, strings.ReplaceAll(body, "{}", "/post/one"))
-		probe := answer(madeUp, 200, strings.ReplaceAll(body, "{}", link.URL(madeUp).Path()))
-		if got := settle(deep, a, probe); got != want {
+		madeUpAnswer := answer(madeUp, 200, strings.ReplaceAll(body, "{}", link.URL(madeUp).Path()))
+		if got := settle(deep, a, madeUpAnswer); got != want {
 			t.Errorf("%.90q gives %s, want %s", body, got, want)
 		}
 	}
@@ -118,16 +118,16 @@ func TestEvidence(t *testing.T) {
 	teaser := at(site+"/", "A blog", "<p>Page not found, and other stories</p>"+essay)
 	shell := at(site+"/", "App", script)
 	for _, c := range []struct {
-		name, cited string
-		a, probe    *Answer
-		want        link.Reason
+		name, cited     string
+		a, madeUpAnswer *Answer
+		want            link.Reason
 	}{
 		{"equals the real 404", deep, soft(deep, ""), answer(madeUp, 404, string(soft(madeUp, "").Body)), link.Soft404},
 		{"changing teasers", deep, soft(deep, essay), soft(madeUp, blurb), link.Soft404},
 		{"redirect to an error page", deep, oops, oops, link.Soft404},
 		{"error page, unconfirmed", deep, oops, real404, link.Suspect},
 		{"plain error, unconfirmed", deep, at(deep, "Article not found", "<p>Try a search.</p>"), real404, link.Suspect},
-		{"probe throttled", deep, soft(deep, ""), answer(madeUp, 429, ""), link.Suspect},
+		{"made-up path throttled", deep, soft(deep, ""), answer(madeUp, 429, ""), link.Suspect},
 		{"article with an error's title", deep, soft(deep, essay), soft(madeUp, ""), link.OK},
 		{"short note on 404s", deep, at(deep, "How I fixed my 404 error", "<p>It was a typo.</p>"), soft(madeUp, ""), link.OK},
 		{"article on 404s", deep, at(deep, "Why 404 Not Found pages matter", essay), soft(madeUp, essay), link.OK},
@@ -140,14 +140,14 @@ func TestEvidence(t *testing.T) {
 		{"another domain's front page", deep, other, other, link.FrontPage},
 		{"page chosen by query", site + "/?p=12", home, home, link.FrontPage},
 		{"front page, on purpose", deep, home, real404, link.OK},
-		{"front page, probe fails", deep, home, answer(madeUp, 503, ""), link.Suspect},
+		{"front page, made-up path fails", deep, home, answer(madeUp, 503, ""), link.Suspect},
 		{"index file", site + "/index.html", home, home, link.OK},
 		{"short link", site + "/x7Kp", other, home, link.OK},
 		{"script takes the path", deep, shell, shell, link.Suspect},
 
-		{"for sale at the root", site + "/", sale(site + "/"), real404, link.DomainParked},
-		{"marketplace names the domain", site + "/", answer("https://www.hugedomains.com/profile?d=acme.example", 403, ""), nil, link.DomainParked},
-		{"all paths go to a marketplace", site + "/", market, market, link.DomainParked},
+		{"for sale at the root", site + "/", sale(site + "/"), real404, link.DomainForSale},
+		{"marketplace names the domain", site + "/", answer("https://www.hugedomains.com/profile?d=acme.example", 403, ""), nil, link.DomainForSale},
+		{"all paths go to a marketplace", site + "/", market, market, link.DomainForSale},
 		{"short link to a marketplace", site + "/x7Kp", market, real404, link.OK},
 		{"article on selling", deep, at(deep, "This domain is for sale", essay), real404, link.OK},
 		{"working site with an offer", site + "/", at(site+"/", "Acme", "<p>Buy this domain</p>"+essay), real404, link.OK},
@@ -160,7 +160,7 @@ func TestEvidence(t *testing.T) {
 		{"article with a login box", deep, at(site+"/essays/one", "Tides", form+essay), real404, link.OK},
 		{"article on logins", deep, at(site+"/docs/login", "Login | Docs", essay), real404, link.OK},
 	} {
-		if got := settle(c.cited, c.a, c.probe); got != c.want {
+		if got := settle(c.cited, c.a, c.madeUpAnswer); got != c.want {
 			t.Errorf("%s: %s, want %s", c.name, got, c.want)
 		}
 	}
@@ -228,7 +228,7 @@ func TestManualsAreOrdinary(t *testing.T) {
 				t.Fatal(err)
 			}
 			a := answer(site+"/"+name, 200, string(body))
-			// A table of status codes is worth a probe.
+			// A table of status codes is worth a made-up path.
 			if f, doubt := Judge(a.URL, a); doubt == Serious && !strings.Contains(a.Page.Prose, "404") || f.Verdict != link.Alive {
 				t.Errorf("%s/%s: %s, doubt %v: %.200q", folder, name, f.Reason, doubt, a.Page.Prose)
 			}

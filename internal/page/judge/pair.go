@@ -10,8 +10,8 @@ import (
 
 // A pair is a suspect answer and what its host gave for a made-up path.
 type pair struct {
-	cited, madeUp link.URL
-	answer, probe *Answer
+	cited, madeUp        link.URL
+	answer, madeUpAnswer *Answer
 }
 
 // comparable returns the words of a text from each answer, without those that
@@ -28,16 +28,16 @@ func (p pair) comparable(ours, theirs string) (a, b []string) {
 }
 
 func (p pair) sameHeadlines() bool {
-	a, b := p.answer.Page, p.probe.Page
+	a, b := p.answer.Page, p.madeUpAnswer.Page
 	return slices.Equal(p.comparable(a.Title, b.Title)) && slices.Equal(p.comparable(a.Heading, b.Heading))
 }
 
 func (p pair) sameSize() bool {
-	a, b := p.comparable(p.answer.Page.Prose, p.probe.Page.Prose)
+	a, b := p.comparable(p.answer.Page.Prose, p.madeUpAnswer.Page.Prose)
 	return max(len(a), len(b)) <= 2*min(len(a), len(b))+10
 }
 
-// ownWords returns how many words the answer's text has, and how many of them the probe's lacks.
+// ownWords returns how many words the answer's text has, and how many of them the made-up path's lacks.
 func (p pair) ownWords(ours, theirs string) (own, all int) {
 	a, b := p.comparable(ours, theirs)
 	spare := make(map[string]int, len(b))
@@ -54,18 +54,18 @@ func (p pair) ownWords(ours, theirs string) (own, all int) {
 }
 
 func (p pair) alike() bool {
-	return p.answer.Page.Kind == p.probe.Page.Kind && p.sameHeadlines() && p.sameSize()
+	return p.answer.Page.Kind == p.madeUpAnswer.Page.Kind && p.sameHeadlines() && p.sameSize()
 }
 
-// samePage reports whether the answer says next to nothing that the probe does not.
+// samePage reports whether the answer says next to nothing that the made-up path's does not.
 func (p pair) samePage() bool {
-	own, all := p.ownWords(p.answer.Page.Prose, p.probe.Page.Prose)
+	own, all := p.ownWords(p.answer.Page.Prose, p.madeUpAnswer.Page.Prose)
 	return p.alike() && own <= all/20
 }
 
 // similarPage is samePage with room for teasers that change from one request to the next.
 func (p pair) similarPage() bool {
-	a, b := p.answer.Page, p.probe.Page
+	a, b := p.answer.Page, p.madeUpAnswer.Page
 	ours, theirs := a.Prose, b.Prose
 	if len(ours) <= maxNotice {
 		// What there is to see may be a picture or a list of links.
@@ -89,14 +89,14 @@ func sameFiles(ours, theirs []string) bool {
 
 // sameDestination reports whether the link and the made-up path are sent to one address.
 func (p pair) sameDestination() bool {
-	return p.answer.URL == p.probe.URL && !samePlace(p.cited, p.answer.URL)
+	return p.answer.URL == p.madeUpAnswer.URL && !samePlace(p.cited, p.answer.URL)
 }
 
 // citedIsCatchAll reports whether the link names the very page that the host
 // falls back on, or the folder that this page opens.
 func (p pair) citedIsCatchAll() bool {
-	for _, u := range [...]link.URL{p.probe.URL, canonicalOf(p.probe.URL, p.probe.Page)} {
-		if u == "" || pageQuery.MatchString(p.cited.RequestURI()) && u.RequestURI() != p.cited.RequestURI() {
+	for _, u := range [...]link.URL{p.madeUpAnswer.URL, canonicalOf(p.madeUpAnswer.URL, p.madeUpAnswer.Page)} {
+		if u == "" || pageQuery().MatchString(p.cited.RequestURI()) && u.RequestURI() != p.cited.RequestURI() {
 			continue
 		}
 		if strings.HasPrefix(u.Path()+"/", strings.TrimSuffix(p.cited.Path(), "/")+"/") {
@@ -109,6 +109,6 @@ func (p pair) citedIsCatchAll() bool {
 // sharesNotice reports whether the prose of both says that a page is missing.
 func (p pair) sharesNotice() bool {
 	a, _ := topicsOf(p.answer.Page.Prose)
-	b, _ := topicsOf(p.probe.Page.Prose)
+	b, _ := topicsOf(p.madeUpAnswer.Page.Prose)
 	return a&b&pageMissing != 0
 }

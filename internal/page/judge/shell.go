@@ -2,9 +2,9 @@ package judge
 
 import (
 	"bytes"
-	"regexp"
 	"strings"
 
+	"github.com/holdfast/holdfast/internal/memo"
 	"github.com/holdfast/holdfast/internal/page/document"
 )
 
@@ -36,20 +36,20 @@ func (a *Answer) isPrefix() bool { return len(a.Body) >= SniffLimit }
 const maxHop = 8 << 10
 
 var (
-	navigation = regexp.MustCompile(`location(\.href)?\s*=[^=]|location\.(replace|assign|reload)\(|\.submit\(\)`)
-	reloading  = regexp.MustCompile(`location\.reload\(|location(\.href)?\s*=\s*(\w+\.)?location\.href\s*[;}<]|\.submit\(\)`)
-	setsCookie = regexp.MustCompile(`document\.cookie\s*=[^=]`)
+	navigation = memo.Regexp(`location(\.href)?\s*=[^=]|location\.(replace|assign|reload)\(|\.submit\(\)`)
+	reloading  = memo.Regexp(`location\.reload\(|location(\.href)?\s*=\s*(\w+\.)?location\.href\s*[;}<]|\.submit\(\)`)
+	setsCookie = memo.Regexp(`document\.cookie\s*=[^=]`)
 )
 
 // isHop reports a page with next to nothing but a script that sends the reader on.
 func isHop(a *Answer) bool {
-	return a.Page.Scripts && !a.Page.Mount && len(a.Page.Text) <= maxShell && len(a.Body) <= maxHop && navigation.Match(a.Body)
+	return a.Page.Scripts && !a.Page.Mount && len(a.Page.Text) <= maxShell && len(a.Body) <= maxHop && navigation().Match(a.Body)
 }
 
 // isCookieChallenge reports a hop that sets a cookie and asks for the same address again.
 func isCookieChallenge(a *Answer) bool {
 	return a.Page.Text == "" && bytes.Contains(a.Body, []byte("cookie")) && isHop(a) &&
-		setsCookie.Match(a.Body) && reloading.Match(a.Body)
+		setsCookie().Match(a.Body) && reloading().Match(a.Body)
 }
 
 // Hollow reports a page that gives a reader no prose. Its capture must not take

@@ -96,7 +96,7 @@ func (s *signs) isGate() bool {
 	if inPlace && !(s.Page.Password && s.isNotice() && s.plain&(signIn|gate) != 0 && !isFrontPage(s.cited)) {
 		return false
 	}
-	if gatePath.MatchString(s.cited.RequestURI()) || namesGate(s.cited) && isFrontPage(s.cited) {
+	if gatePath().MatchString(s.cited.RequestURI()) || namesGate(s.cited) && isFrontPage(s.cited) {
 		return false
 	}
 	asks := s.Page.Password || s.headlines&(signIn|gate) != 0

@@ -16,7 +16,7 @@ func (s *signs) standIn() ruling {
 		return ruling{}
 	}
 	// These may well be what any other path gives.
-	mayBeFallback := isFrontPage(s.cited) || namesError(s.cited) || gatePath.MatchString(s.cited.RequestURI())
+	mayBeFallback := isFrontPage(s.cited) || namesError(s.cited) || gatePath().MatchString(s.cited.RequestURI())
 	otherwise, doubt := s.alive(), Slight
 	stored := s.storedCopy()
 	switch {

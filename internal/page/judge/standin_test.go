@@ -38,13 +38,13 @@ func TestStandIns(t *testing.T) {
 		"<script>document.cookie = 'a=1'; location.reload()</script>":                           link.BotWall,
 		`<script src="/_Incapsula_Resource?SWJIYLWA=1"></script>`:                               link.BotWall,
 		`<div id="app"></div><script src="/_Incapsula_Resource?SWJIYLWA=1"></script>`:           link.OK,
-		page("Parked at Loopia", blurb):                                                         link.DomainParked,
-		page("Acme.example is a business name for sale on BrandBucket", "<h1>Yours</h1>"+blurb): link.DomainParked,
-		page("acme.example steht zum Verkauf", blurb):                                           link.DomainParked,
+		page("Parked at Loopia", blurb):                                                         link.DomainForSale,
+		page("Acme.example is a business name for sale on BrandBucket", "<h1>Yours</h1>"+blurb): link.DomainForSale,
+		page("acme.example steht zum Verkauf", blurb):                                           link.DomainForSale,
 	} {
 		a := answer(slugged, 200, strings.ReplaceAll(body, "{}", link.URL(slugged).Path()))
-		probe := answer(madeUp, 200, strings.ReplaceAll(body, "{}", link.URL(madeUp).Path()))
-		if got := settle(slugged, a, probe); got != want {
+		madeUpAnswer := answer(madeUp, 200, strings.ReplaceAll(body, "{}", link.URL(madeUp).Path()))
+		if got := settle(slugged, a, madeUpAnswer); got != want {
 			t.Errorf("%.90q gives %s, want %s", body, got, want)
 		}
 	}
@@ -54,7 +54,7 @@ func TestFrontPageIsJudgedByItsMarkers(t *testing.T) {
 	for body, want := range map[string]link.Reason{
 		page("Welcome to nginx!", "<h1>Welcome to nginx!</h1>"):                   link.Suspect,
 		page("Account Suspended", "<p>Call us.</p>"):                              link.Suspect,
-		page("www.acme.example is coming soon", `<a href="https://hover.com/">`):  link.DomainParked,
+		page("www.acme.example is coming soon", `<a href="https://hover.com/">`):  link.DomainForSale,
 		page("Acme is down for maintenance", "<p>Until noon.</p>"):                link.Suspect,
 		page("Acme garden maintenance", "<p>Call us.</p>"):                        link.OK,
 		page("Account Suspended: what it means", "<p>Your host wants money.</p>"): link.OK,
@@ -95,9 +95,9 @@ func TestLivePagesThatResembleTheMadeUpOne(t *testing.T) {
 	named := `<link rel=canonical href="/writing/">` + blog
 	down := at(site+"/down/", "Acme", "<h1>Back soon</h1>"+blurb)
 	for _, c := range []struct {
-		name, cited string
-		a, probe    *Answer
-		want        link.Reason
+		name, cited     string
+		a, madeUpAnswer *Answer
+		want            link.Reason
 	}{
 		{"one title for all pages", deep, at(deep, "Club", "<p>The regatta starts at nine.</p>"), at(madeUp, "Club", "<p>Pick a topic.</p>"), link.OK},
 		{"another picture", deep, at(deep, "Photos", "<img src=1.jpg>"), at(madeUp, "Photos", "<img src=2.jpg>"), link.OK},
@@ -107,7 +107,7 @@ func TestLivePagesThatResembleTheMadeUpOne(t *testing.T) {
 		{"the fallback names the cited address", site + "/writing/", answer(site+"/writing/", 200, named), answer(madeUp, 200, named), link.OK},
 		{"all paths lead to an outage", deep, down, down, link.Suspect},
 	} {
-		if got := settle(c.cited, c.a, c.probe); got != c.want {
+		if got := settle(c.cited, c.a, c.madeUpAnswer); got != c.want {
 			t.Errorf("%s: %s, want %s", c.name, got, c.want)
 		}
 	}

@@ -1,24 +1,24 @@
 package judge
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/holdfast/holdfast/internal/memo"
 	"github.com/holdfast/holdfast/internal/page/document"
 	"github.com/holdfast/holdfast/link"
 )
 
 // Each rule returns the zero ruling if it does not apply.
 
-// Parking services that draw their page by script leave only these traces.
-var parkingMarkup = []string{
+// Sellers of domains that draw their page by script leave only these traces.
+var sellersMarkup = []string{
 	`location.href="/lander"`, "/parking-lander/", "sedoparking.com", "parkingcrew.net",
 	"window.park =", "/adsense/domains/caf.js", "data-adblockkey",
 }
 
-// parked suspects a domain that is parked or for sale.
-func (s *signs) parked() ruling {
+// domainForSale suspects a domain that is for sale, or has nothing but adverts.
+func (s *signs) domainForSale() ruling {
 	page := s.Page
 	if page.Kind != document.HTML {
 		return ruling{}
@@ -26,20 +26,20 @@ func (s *signs) parked() ruling {
 	says := s.isShort() && ((s.headlines|s.prose)&forSale != 0 || s.sellsItself(page.Prose))
 	declares := s.plain&forSale != 0 || s.sellsItself(page.Title) || s.sellsItself(page.Heading) ||
 		says && link.PaceKey(page.Title) == s.URL.PaceKey()
-	drawn := s.isShort() && slices.ContainsFunc(parkingMarkup, func(m string) bool { return hasMarkup(s.Answer, m) })
+	drawn := s.isShort() && slices.ContainsFunc(sellersMarkup, func(m string) bool { return hasMarkup(s.Answer, m) })
 	sold := leftForMarketplace(s.cited, s.URL)
 	if !says && !declares && !drawn && !sold {
 		return ruling{}
 	}
-	dead := s.finding(link.DomainParked, s.headline())
+	dead := s.finding(link.DomainForSale, s.headline())
 	// What a front page says of its own domain needs no second opinion.
 	if declares && s.isShort() && isFrontPage(s.URL) {
 		return certain(dead)
 	}
 	otherwise := s.unconfirmed(drawn || declares && s.isShort() || says && s.isNotice())
 	return ruling{otherwise, Serious, func(p pair) link.Finding {
-		if sold && p.probe.URL.Domain() == s.URL.Domain() ||
-			p.probe.succeeded() && (p.samePage() || declares && p.sameHeadlines()) {
+		if sold && p.madeUpAnswer.URL.Domain() == s.URL.Domain() ||
+			p.madeUpAnswer.succeeded() && (p.samePage() || declares && p.sameHeadlines()) {
 			return dead
 		}
 		return s.ifStandIn(p, otherwise)
@@ -47,7 +47,7 @@ func (s *signs) parked() ruling {
 }
 
 // offer matches the folded words that follow a domain's name when it is for sale.
-var offer = regexp.MustCompile(`^(((is|may be) )?(available |a (\w+ ){1,3})?for sale|steht zum verkauf|is te koop|est à vendre|está (en|a la|à) ven[td]a|è in vendita|продается) `)
+var offer = memo.Regexp(`^(((is|may be) )?(available |a (\w+ ){1,3})?for sale|steht zum verkauf|is te koop|est à vendre|está (en|a la|à) ven[td]a|è in vendita|продается) `)
 
 // sellsItself reports a text such as "example.org is for sale" about the cited or the final domain.
 func (s *signs) sellsItself(text string) bool {
@@ -57,7 +57,7 @@ func (s *signs) sellsItself(text string) bool {
 	text = strings.ToLower(text)
 	for _, u := range [...]link.URL{s.cited, s.URL} {
 		for _, after := range strings.Split(text, u.Domain())[1:] {
-			if offer.MatchString(fold(after)[1:]) {
+			if offer().MatchString(fold(after)[1:]) {
 				return true
 			}
 		}
@@ -75,13 +75,13 @@ func (s *signs) frontPage() ruling {
 		return ruling{}
 	}
 	unsure := s.finding(link.Suspect, "redirects to the front page")
-	unprobed := unsure
+	uncompared := unsure
 	if !front {
-		unprobed = s.alive()
+		uncompared = s.alive()
 	}
-	return ruling{unprobed, Serious, func(p pair) link.Finding {
+	return ruling{uncompared, Serious, func(p pair) link.Finding {
 		switch {
-		case !samePlace(s.URL, p.probe.URL) || !p.probe.succeeded():
+		case !samePlace(s.URL, p.madeUpAnswer.URL) || !p.madeUpAnswer.succeeded():
 			return s.ifStandIn(p, s.alive())
 		case s.isShell():
 			return unsure // The path may live on in a fragment or a query, for the script.
@@ -113,11 +113,11 @@ func (s *signs) notFound() ruling {
 	case isFrontPage(s.URL) && !evident && !plain:
 		return ruling{} // Many hosts give their front page for a made-up path.
 	case s.isShell() && !inAddress:
-		return certain(otherwise) // No probe can show what a script will draw.
+		return certain(otherwise) // No made-up path can show what a script will draw.
 	}
 	return ruling{otherwise, Serious, func(p pair) link.Finding {
 		// Teasers and quotations may change from one request to the next.
-		same := p.samePage() || plain && p.alike() || inAddress && samePlace(s.URL, p.probe.URL)
+		same := p.samePage() || plain && p.alike() || inAddress && samePlace(s.URL, p.madeUpAnswer.URL)
 		switch {
 		case same && s.saysMissing():
 			return s.finding(link.Soft404, s.headline())

@@ -88,7 +88,7 @@ func slugOf(u link.URL) (slug []string) {
 	if _, query, ok := strings.Cut(u.RequestURI(), "?"); ok {
 		for parameter := range strings.SplitSeq(query, "&") {
 			name, value, _ := strings.Cut(parameter, "=")
-			if pageQuery.MatchString("?" + name + "=" + value) {
+			if pageQuery().MatchString("?" + name + "=" + value) {
 				parts = append(parts, value)
 			}
 		}

@@ -130,5 +130,5 @@ func hasMarkup(a *Answer, markup string) bool {
 	return bytes.Contains(a.Body[:min(len(a.Body), wallSearch)], []byte(markup)) && !strings.Contains(a.Page.Text, markup)
 }
 
-// RefusesByRote reports whether a wall sends its challenge as a 429, which is then no rate limit.
-func RefusesByRote(wall string) bool { return wall == "Vercel" }
+// SendsChallengeAs429 reports whether a wall sends its challenge as a 429, which is then no rate limit.
+func SendsChallengeAs429(wall string) bool { return wall == "Vercel" }

@@ -56,26 +56,25 @@ type phrase struct {
 	topic topic
 }
 
-// byFirstWord lets one pass over a text find every phrase.
-var byFirstWord = func() map[string][]phrase {
-	index := make(map[string][]phrase)
+// A phraseIndex lets one pass over a text find every phrase.
+type phraseIndex struct {
+	byFirstWord map[string][]phrase
+	// mayStart spares most words the look-up in byFirstWord.
+	mayStart [1 << 13]bool
+}
+
+var indexedPhrases = sync.OnceValue(func() *phraseIndex {
+	index := &phraseIndex{byFirstWord: make(map[string][]phrase)}
 	for topic, lists := range phrases {
 		for text := range strings.SplitSeq(strings.Join(lists, "|"), "|") {
 			text = fold(text)
 			first := strings.Fields(text)[0]
-			index[first] = append(index[first], phrase{text, topic})
+			index.byFirstWord[first] = append(index.byFirstWord[first], phrase{text, topic})
+			index.mayStart[sketch([]byte(first))] = true
 		}
 	}
 	return index
-}()
-
-// mayStart spares most words the look-up in byFirstWord.
-var mayStart = func() (set [1 << 13]bool) {
-	for word := range byFirstWord {
-		set[sketch([]byte(word))] = true
-	}
-	return set
-}()
+})
 
 func sketch(word []byte) uint {
 	return (uint(len(word))*521 + uint(word[0])*67 + uint(word[len(word)/2])*1031 + uint(word[len(word)-1])) % (1 << 13)
@@ -89,11 +88,12 @@ func topicsOf(text string) (found topic, otherWords int) {
 	defer foldings.Put(buffer)
 	folded := appendFolded((*buffer)[:0], text)
 	*buffer = folded
+	index := indexedPhrases()
 	// at is the space before a word.
 	for at, covered := 0, 0; at+1 < len(folded); {
 		word := folded[at+1 : at+1+bytes.IndexByte(folded[at+1:], ' ')]
-		if mayStart[sketch(word)] {
-			for _, p := range byFirstWord[string(word)] {
+		if index.mayStart[sketch(word)] {
+			for _, p := range index.byFirstWord[string(word)] {
 				if end := at + len(p.text); end <= len(folded) && string(folded[at:end]) == p.text {
 					found |= p.topic
 					covered = max(covered, end-1)
