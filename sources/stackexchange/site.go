@@ -3,7 +3,6 @@ package stackexchange
 import (
 	"context"
 	"net/http"
-	"slices"
 	"sync/atomic"
 
 	"github.com/holdfast/holdfast/link"
@@ -12,13 +11,14 @@ import (
 
 // askSite judges a post that the API lacks. A question that was migrated to
 // another site leaves a stub, which is deleted after 30 days, and from then on only
-// its page knows where it went. Where the site lets no crawler see that page, the
-// API's word is all that there is.
+// its page knows where it went. If that page cannot be had the post is unknown, except
+// behind a bot wall, where no later run would learn more than the API's word.
 func (s *source) askSite(ctx context.Context, f sources.Fetcher, key link.URL, keep bool) (sources.Answer, error) {
 	deleted := func(detail string) (sources.Answer, error) {
 		return (&sources.Response{Status: http.StatusOK}).Answer(link.Deleted, detail), nil
 	}
 	const unconfirmed = "the API has no such post, and the site will not say whether it was migrated"
+	unclear := (&sources.Response{Status: http.StatusOK}).Answer(link.APIUnclear, unconfirmed)
 	walled := s.wallOf(ctx, f, key.Origin())
 	if walled.Load() {
 		return deleted(unconfirmed)
@@ -26,13 +26,13 @@ func (s *source) askSite(ctx context.Context, f sources.Fetcher, key link.URL, k
 	resp, err := sources.Get(ctx, f, string(key))
 	reason := sources.Reason(err)
 	switch {
-	case sources.HeldUp(err) || slices.Contains([]link.Reason{link.Timeout, link.Reset, link.ServerError}, reason):
-		return sources.Answer{}, err
 	case reason == link.BotWall:
 		walled.Store(true)
 		return deleted(unconfirmed)
+	case reason == link.Disallowed:
+		return unclear, nil
 	case err != nil:
-		return deleted(unconfirmed)
+		return sources.Answer{}, err
 	case resp.Status >= http.StatusInternalServerError:
 		return sources.Answer{}, resp.Unexpected()
 	case resp.Status == http.StatusNotFound || resp.Status == http.StatusGone:
@@ -41,7 +41,7 @@ func (s *source) askSite(ctx context.Context, f sources.Fetcher, key link.URL, k
 	end, isPost := s.Match(link.Ref{URL: resp.URL})
 	switch {
 	case resp.Status != http.StatusOK || !isPost:
-		return deleted(unconfirmed)
+		return unclear, nil
 	case isAnswer(key) && end.Group == sources.Site(key):
 		// The site shows the question of a deleted answer.
 		return deleted("the API has no such post")

@@ -72,33 +72,43 @@ func TestTheSiteIsAskedAboutAnAbsence(t *testing.T) {
 	}
 	mux.Handle("/q/6", st.Reply(503, ""))
 	mux.Handle("/q/7", st.Reply(429, ""))
+	mux.Handle("/q/8", st.Reply(403, ""))
 	st.Expect(t, stackexchange.New(""), web, st.Reasons{
 		so + "/q/1": link.Renamed, so + "/a/2": link.Renamed, so + "/a/3": link.Deleted, so + "/q/4": link.OK,
-		so + "/q/5": link.Deleted, so + "/q/6": link.APIDown, so + "/q/7": link.Throttled,
+		so + "/q/5": link.Deleted, so + "/q/6": link.APIDown, so + "/q/7": link.Throttled, so + "/q/8": link.APIUnclear,
 	})
 	if got := st.Check(stackexchange.New(""), web, so+"/q/1")[0].MovedTo; got != migrated {
 		t.Errorf("moved to %s", got)
 	}
 }
 
-// A walled fetcher meets a bot wall at each address that starts with prefix.
-type walled struct {
+// A failing fetcher fails for one reason at each address that starts with prefix.
+type failing struct {
 	*st.Web
 	prefix string
+	reason link.Reason
 }
 
-func (w walled) Fetch(ctx context.Context, req sources.Request) (*sources.Response, error) {
+func (w failing) Fetch(ctx context.Context, req sources.Request) (*sources.Response, error) {
 	resp, err := w.Web.Fetch(ctx, req)
 	if strings.HasPrefix(req.URL, w.prefix) {
-		return nil, link.Fail(link.BotWall, "")
+		return nil, link.Fail(w.reason, "")
 	}
 	return resp, err
+}
+
+func TestAnAbsenceIsUnknownIfItsPageCannotBeHad(t *testing.T) {
+	for reason, want := range map[link.Reason]link.Reason{
+		link.Disallowed: link.APIUnclear, link.RobotsUnavailable: link.APIDown, link.NoSuchDomain: link.APIDown, link.Timeout: link.APIDown,
+	} {
+		st.Expect(t, stackexchange.New(""), failing{st.Always(200, list("")), so, reason}, st.Reasons{so + "/q/1": want})
+	}
 }
 
 func TestAWallIsMetOnce(t *testing.T) {
 	for prefix, pages := range map[string]int{so: 0, so + "/q/": 1} {
 		web := st.Always(200, list(""))
-		st.Expect(t, stackexchange.New(""), walled{web, prefix}, st.Reasons{so + "/q/1": link.Deleted, so + "/q/2": link.Deleted})
+		st.Expect(t, stackexchange.New(""), failing{web, prefix, link.BotWall}, st.Reasons{so + "/q/1": link.Deleted, so + "/q/2": link.Deleted})
 		st.ExpectRequests(t, web, so+"/q/", pages)
 	}
 }
