@@ -34,7 +34,9 @@ type Article struct {
 	// main text or too large for a tree, whose Text is then all its visible text.
 	HTML string
 
-	page string // all the visible text
+	page     string   // all the visible text
+	heading  string   // the first <h1>
+	pictures []string // their addresses, without the queries that often sign them
 }
 
 // Extract returns the article in a body of any charset, its content encoding
@@ -52,7 +54,7 @@ func Extract(contentType string, body []byte, at link.URL) (Article, error) {
 		return Article{Text: string(text)}, nil
 	}
 	summary := document.Scan(kind, text, document.Summary)
-	a := Article{Title: summary.Title, page: document.VisibleText(text)}
+	a := Article{Title: summary.Title, heading: summary.Heading, page: document.VisibleText(text)}
 	a.Text = a.page
 	if base, err := at.Resolve(summary.Base); err == nil {
 		at = base.URL
@@ -94,9 +96,19 @@ func fromPDF(body []byte) (Article, error) {
 	return Article{Title: file.Title, Author: file.Author, Date: file.Created, Text: strings.Join(file.Pages, "\n\n")}, nil
 }
 
-// Wording returns the title and the text: all that must stay the same for a reader to notice no change.
+// Wording returns the title and the text, and the page's headline if neither has that.
 func (a Article) Wording() string {
-	return strings.TrimLeft(a.Title+"\n\n"+a.Text+"\n", "\n")
+	top := a.Title
+	headline := strings.Join(lowerWords(a.heading), "")
+	if !strings.Contains(strings.Join(lowerWords(a.Title+" "+a.Text[:min(len(a.Text), 2<<10)]), ""), headline) {
+		top += "\n" + a.heading
+	}
+	return strings.TrimLeft(top+"\n\n"+a.Text+"\n", "\n")
+}
+
+// LooksLike reports whether a reader of two articles would find the same words and pictures.
+func (a Article) LooksLike(other Article) bool {
+	return a.Wording() == other.Wording() && slices.Equal(a.pictures, other.pictures)
 }
 
 // read fills in what the page says of itself, and cuts the article down to the main part.
@@ -112,7 +124,12 @@ func (a *Article) read(root *html.Node, base link.URL) {
 	reveal(body)
 	scope := scopeOf(body)
 	chosen := choose(head, scope)
-	a.Title = cmp.Or(chosen.title, a.Title)
+	// Readability cuts off what comes before a colon, which may be "RETRACTED".
+	if before, _, isCut := strings.Cut(a.Title, ": "+chosen.title); isCut && chosen.title != "" {
+		a.Title = before + ": " + chosen.title
+	} else {
+		a.Title = cmp.Or(chosen.title, a.Title)
+	}
 	a.Author = cmp.Or(strings.Join(meta.tags["citation_author"], "; "), authorOf(bylineIn(scope, chosen.byline)))
 
 	all := sizes{}
@@ -171,6 +188,12 @@ func (a *Article) render(part *html.Node) {
 	text := plainText(part)
 	if text == "" && find(part, is(atom.Img)) == nil {
 		return
+	}
+	for n := range elements(part) {
+		if n.DataAtom == atom.Img {
+			address, _, _ := strings.Cut(attr(n, "src"), "?")
+			a.pictures = append(a.pictures, address)
+		}
 	}
 	whole := element(atom.Div, children(part)...)
 	setAttr(whole, "id", attr(part, "id"))

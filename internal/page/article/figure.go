@@ -49,11 +49,8 @@ func pictureSource(img *html.Node) string {
 		return src
 	}
 	offered := largest(attr(img, "srcset"))
-	for source := img.PrevSibling; source != nil && offered == ""; source = source.PrevSibling {
-		if source.DataAtom == atom.Img {
-			break
-		}
-		if source.DataAtom == atom.Source {
+	if picture := img.Parent; offered == "" && picture != nil && picture.DataAtom == atom.Picture {
+		if source := find(picture, is(atom.Source)); source != nil {
 			offered = largest(cmp.Or(lazySource(source, "srcset"), attr(source, "srcset")))
 		}
 	}

@@ -157,10 +157,14 @@ func authorOf(byline string) string {
 // bylineIn returns the text of the page's byline with its lines apart, where Readability has run them together.
 func bylineIn(scope *html.Node, flat string) string {
 	squeeze := func(text string) string { return strings.Join(strings.Fields(text), "") }
+	want := squeeze(flat)
+	if want == "" {
+		return ""
+	}
 	for n := range elements(scope) {
 		names := strings.ToLower(attr(n, "class") + attr(n, "id") + attr(n, "rel") + attr(n, "itemprop"))
 		if strings.Contains(names, "byline") || strings.Contains(names, "author") {
-			if squeeze(rawText(n)) == squeeze(flat) {
+			if squeeze(rawText(n)) == want {
 				return plainText(n)
 			}
 		}

@@ -21,7 +21,7 @@ const (
 	// These may be a box within the text, too, but are not if they are mostly links.
 	frameWords set = " sidebar footer masthead widget "
 	// These mark a part that is wanted, though it is short or mostly links.
-	noteWords set = " footnote footnotes endnotes references bibliography seealso admonition callout toc toctree "
+	noteWords set = " footnote footnotes endnotes references bibliography seealso admonition callout toc toctree retraction retracted correction erratum "
 )
 
 // noteHeadings stand above lists of links that the author made.

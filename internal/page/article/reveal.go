@@ -122,13 +122,16 @@ func (r revealer) fallback(noscript *html.Node) {
 func before(n *html.Node) *html.Node { return n.PrevSibling }
 func after(n *html.Node) *html.Node  { return n.NextSibling }
 
-// neighbour returns the nearest sibling on one side that is not blank, or nil.
+// neighbour returns the nearest sibling on one side that is not blank, or nil if none is near.
 func neighbour(n *html.Node, side func(*html.Node) *html.Node) *html.Node {
-	n = side(n)
-	for n != nil && isBlank(n) {
+	const maxBlanks = 16
+	for range maxBlanks {
 		n = side(n)
+		if n == nil || !isBlank(n) {
+			return n
+		}
 	}
-	return n
+	return nil
 }
 
 func isHidden(n *html.Node) bool {

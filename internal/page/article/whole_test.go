@@ -128,6 +128,21 @@ func TestWordingHasTheHeadline(t *testing.T) {
 	}
 }
 
+func TestLooksLike(t *testing.T) {
+	page := site("Home", `<img src="/mud.png?sign=1">`+tides, `<h1>A report</h1><input type="hidden" value="token1">`)
+	for _, c := range []struct {
+		old, new string
+		want     bool
+	}{
+		{"token1", "token2", true}, {"Home", "Start", true}, {"sign=1", "sign=2", true},
+		{"twice", "thrice", false}, {"mud.png", "sand.png", false}, {"A report", "RETRACTED: A report", false}, {"<title>", "<title>Old: ", false},
+	} {
+		if got := mustExtract(t, page).LooksLike(mustExtract(t, strings.Replace(page, c.old, c.new, 1))); got != c.want {
+			t.Errorf("with %q for %q, it looks the same: %v", c.new, c.old, got)
+		}
+	}
+}
+
 func TestAPDFCanDrift(t *testing.T) {
 	read := func(lines ...string) Article {
 		a, err := Extract("application/octet-stream", pdftest.Text("On Wicks", lines...), "https://example.org/paper")
