@@ -80,19 +80,14 @@ func (p *archivePolicy) capture(u link.URL, n need) outcome {
 		p.saveBad(o)
 		return o
 	}
+	o.kept, o.change = cmp.Or(o.drawn, o.record), link.New
+	if found {
+		o.change, o.sameAs = p.change(newest, *o.kept, n)
+	}
 	if n.route != "" || o.route != "" {
 		p.saveRoute(u, o)
 	} else {
 		p.saveGood(o, n.standing())
-	}
-	o.kept = cmp.Or(o.drawn, o.record)
-	switch {
-	case !found:
-		o.change = link.New
-	case o.kept.Digest != newest.Record.Digest:
-		o.change = link.Changed
-	default:
-		o.change = link.Unchanged
 	}
 	return o
 }
@@ -143,7 +138,7 @@ func (o *outcome) isGood() bool {
 // Each is dated by its own request, so that two chains that meet do not take each other's place.
 func (r *run) saveGood(o outcome, standing storage.Standing) {
 	save := func(u link.URL, at time.Time, standing storage.Standing, f link.Finding) {
-		r.store.SaveCapture(storage.Capture{URL: u, At: at, RecordID: o.record.ID, Drawing: o.drawing, Standing: standing, Finding: f})
+		r.store.SaveCapture(storage.Capture{URL: u, At: at, RecordID: o.record.ID, Drawing: o.drawing, SameAs: o.sameAs, Standing: standing, Finding: f})
 	}
 	for i, hop := range o.chain.Hops {
 		save(hop.URL, hop.Began, standing, o.chain.FindingAt(i, o.atEnd))
@@ -157,7 +152,7 @@ func (r *run) saveGood(o outcome, standing storage.Standing) {
 // saveRoute makes an outcome the capture of u alone, since the URLs on its way have other routes too.
 // The shell is also kept for its own URL, unless that has a capture.
 func (r *run) saveRoute(u link.URL, o outcome) {
-	r.store.SaveCapture(storage.Capture{URL: u, At: o.at, RecordID: o.record.ID, Drawing: o.drawing, Standing: storage.Good, Finding: o.Finding})
+	r.store.SaveCapture(storage.Capture{URL: u, At: o.at, RecordID: o.record.ID, Drawing: o.drawing, SameAs: o.sameAs, Standing: storage.Good, Finding: o.Finding})
 	if _, found, err := r.store.Newest(o.chain.End, storage.Good, time.Time{}); found || err != nil || u == o.chain.End {
 		return
 	}

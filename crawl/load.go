@@ -119,6 +119,7 @@ type outcome struct {
 	// kept is the good capture that was made or trusted, and change how it differs from the one before.
 	kept   *storage.Record
 	change link.Change
+	sameAs string // see [storage.Capture.SameAs]
 }
 
 // askAgain returns an error if the outcome must not be remembered: the proof of a network may yet come.

@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"cmp"
 	"encoding/binary"
 	"hash/crc32"
 	"hash/fnv"
@@ -119,7 +120,9 @@ type Capture struct {
 	// RecordID names the record with the content: the end of the redirects, or after a 304 the earlier answer.
 	RecordID string `json:"record"`
 	// Drawing is what a browser made of that, if the page was rendered.
-	Drawing  Drawing  `json:"drawing,omitzero"`
+	Drawing Drawing `json:"drawing,omitzero"`
+	// SameAs is the digest of an earlier capture that a reader could not tell from this one, though its bytes differ.
+	SameAs   string   `json:"same_as,omitempty"`
 	Standing Standing `json:"standing"`
 	link.Finding
 }
@@ -167,6 +170,9 @@ type Copy struct {
 	// Fallback says that a newer capture exists but is damaged.
 	Fallback bool
 }
+
+// Version is equal for successive copies between which a reader would notice no change.
+func (c Copy) Version() string { return cmp.Or(c.SameAs, c.Record.Digest) }
 
 // A Run is the tally of one finished command.
 type Run struct {

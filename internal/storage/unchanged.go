@@ -27,8 +27,9 @@ type lastAnswer struct {
 // A headSum stands for all of an answer that matters besides its body.
 type headSum [8]byte
 
-// tellingHeaders change what an answer is to a reader. The rest, such as Date, vary without that.
-var tellingHeaders = []string{"Content-Type", "Content-Encoding", "Content-Disposition", "Content-Range", "Location", "Refresh"}
+// tellingHeaders change what an answer is to a reader, or what may be done with it. The rest, such as Date, vary without that.
+var tellingHeaders = []string{"Content-Type", "Content-Encoding", "Content-Disposition", "Content-Range", "Location", "Refresh",
+	"X-Robots-Tag", "Tdm-Reservation", "Content-Signal"}
 
 func (p *fileRecord) headSum() headSum {
 	head := fmt.Appendf(nil, "%d %t", p.status, p.isPrivate())

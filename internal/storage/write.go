@@ -58,7 +58,8 @@ func (s *Store) KeepExchange(ctx context.Context, x Exchange) (Record, error) {
 			return last, err
 		}
 	}
-	if x.Truncated == "" {
+	// Given a revisit of a redirect, replay tools follow the Location of its original.
+	if x.Truncated == "" && x.Status/100 != 3 {
 		unlock, err := s.payloadLocks.lock(ctx, answer.PayloadDigest)
 		if err != nil {
 			return Record{}, err

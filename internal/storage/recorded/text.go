@@ -29,3 +29,14 @@ func textual(store *storage.Reader, record storage.Record) ([]byte, error) {
 	}
 	return nil, article.ErrNoText
 }
+
+// LookAlike reports whether a reader would find the same title, text and pictures in two
+// pages or PDFs. It is false for any other file, for scans, and if either cannot be read.
+func LookAlike(store *storage.Reader, a, b storage.Record) bool {
+	first, err := Article(store, a)
+	if err != nil || first.Text == "" && !MayParse(a) {
+		return false
+	}
+	second, err := Article(store, b)
+	return err == nil && first.LooksLike(second)
+}

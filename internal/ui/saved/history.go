@@ -55,7 +55,7 @@ func (p Pages) History(cited string) ([]Event, error) {
 	for _, change := range known.History {
 		events = append(events, Event{URL: known.URL, At: change.At, Finding: change.Finding})
 	}
-	digests := map[storage.Standing]string{}
+	versions := map[storage.Standing]string{}
 	for _, capture := range captures {
 		record, err := p.Store.Record(capture.ContentID())
 		damaged := errors.Is(err, storage.ErrDamaged)
@@ -63,12 +63,13 @@ func (p Pages) History(cited string) ([]Event, error) {
 			return nil, err
 		}
 		c := &Captured{Standing: capture.Standing, Digest: record.Digest, File: record.File, Offset: record.Offset, Cut: record.Truncated, Damaged: damaged}
-		if previous, seen := digests[c.Standing]; c.Standing != storage.Bad && !damaged {
-			digests[c.Standing] = c.Digest
+		version := storage.Copy{Capture: capture, Record: record}.Version()
+		if previous, seen := versions[c.Standing]; c.Standing != storage.Bad && !damaged {
+			versions[c.Standing] = version
 			switch {
 			case !seen:
 				c.Change = link.New
-			case previous == c.Digest:
+			case previous == version:
 				c.Change = link.Unchanged
 			default:
 				c.Change = link.Changed

@@ -40,7 +40,7 @@ type copyPage struct {
 	Title   string
 	Copy    storage.Copy
 	Form    reading.Form
-	// Older and Newer are the times of the captures beside this one, or zero.
+	// Older and Newer are the times of the nearest captures that differ from this one, or zero.
 	Older, Newer time.Time
 	// Latest is the time of the newest capture, if this is the link's copy and that one differs.
 	Latest time.Time
@@ -93,12 +93,14 @@ func (v *Viewer) showCopy(w http.ResponseWriter, r *http.Request, route string) 
 		if err != nil {
 			return err
 		}
-		older, _, olderErr := v.pages.Store.Newest(c.URL, c.Standing, c.At.Add(-time.Nanosecond))
-		newer, _, newerErr := v.pages.Store.Oldest(c.URL, c.Standing, c.At.Add(time.Nanosecond))
-		if err := cmp.Or(olderErr, newerErr); err != nil {
+		page.Older, err = otherVersion(c, v.pages.Store.Newest, -time.Nanosecond)
+		if err != nil {
 			return err
 		}
-		page.Older, page.Newer = older.At, newer.At
+		page.Newer, err = otherVersion(c, v.pages.Store.Oldest, time.Nanosecond)
+		if err != nil {
+			return err
+		}
 		page.Latest, err = v.passedOver(c)
 		if err != nil {
 			return err
@@ -128,6 +130,17 @@ func (v *Viewer) showCopy(w http.ResponseWriter, r *http.Request, route string) 
 		page.View.Title = page.Title
 		return show(w, http.StatusOK, "read", page)
 	})
+}
+
+// otherVersion steps past the unchanged captures on one side of c, and returns the time of the next, or zero.
+func otherVersion(c storage.Copy, next func(link.URL, storage.Standing, time.Time) (storage.Copy, bool, error), step time.Duration) (time.Time, error) {
+	for at := c.At; ; {
+		other, found, err := next(c.URL, c.Standing, at.Add(step))
+		if !found || other.Version() != c.Version() {
+			return other.At, err
+		}
+		at = other.At
+	}
 }
 
 // passedOver returns the time of the newest capture, if c is the link's copy in its place.

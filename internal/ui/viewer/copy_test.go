@@ -43,6 +43,21 @@ func TestTheSiteLeavesOutNoArchive(t *testing.T) {
 	}
 }
 
+func TestOlderAndNewerPassOverUnchangedNights(t *testing.T) {
+	const u = "https://a.test/"
+	var nights []capture
+	for i, text := range []string{"first", "first", "second", "second", "second", "third", "third"} {
+		nights = append(nights, capture{url: u, kind: "text/html", at: may(1 + i), body: htmlPage("Front", text)})
+	}
+	dir, _ := storeOf(t, nights...)
+	v := open(t, dir)
+	middle := get(t, v, address("/replay", u, may(4)), http.StatusOK)
+	if older, newer := middle.attr("[rel=prev]", "href"), middle.attr("[rel=next]", "href"); older != address("/replay", u, may(2)) || newer != address("/replay", u, may(6)) {
+		t.Errorf("older is %s, and newer %s", older, newer)
+	}
+	get(t, v, address("/replay", u, may(2)), http.StatusOK).counts("[rel=prev]", 0)
+}
+
 func TestFileName(t *testing.T) {
 	for _, c := range []struct{ path, media, want string }{
 		{"/pdf/2101.00001v2", "application/pdf", "2101.00001v2.pdf"},
