@@ -252,10 +252,33 @@ func TestCapturesOfOneMinute(t *testing.T) {
 	}
 }
 
+const drawnURL = "https://charts.test/swell"
+
+// keepDrawn adds a page that a browser has drawn, and that has been accepted.
+func keepDrawn(t *testing.T, dir string) {
+	write(t, dir, func(store *storage.Store) {
+		served := capture{url: drawnURL, kind: "text/html", body: "<script src=app.js></script>", at: may(1)}.keep(t, store)
+		drawing, _, err := store.KeepDrawing(t.Context(), storage.Drawn{URL: drawnURL, HTML: []byte(htmlPage("Swell today", "")), PNG: []byte(swell())})
+		check(t, err)
+		store.SaveCapture(storage.Capture{URL: drawnURL, At: may(2), RecordID: served.ID, Standing: storage.Good, Drawing: drawing})
+		check(t, store.AcceptFrom(drawnURL, may(2)))
+	})
+}
+
+func TestLinkShowsItsScreenshot(t *testing.T) {
+	dir := t.TempDir()
+	keepDrawn(t, dir)
+	v := open(t, dir)
+	picture := get(t, v, newest("/link", drawnURL), http.StatusOK).attr(".screenshot img", "src")
+	if got := get(t, v, picture, http.StatusOK); got.Body.String() != swell() {
+		t.Errorf("the picture has %d bytes of %s", got.Body.Len(), got.Header().Get("Content-Type"))
+	}
+}
+
 func TestOverviewAgreesWithTheReport(t *testing.T) {
 	links := []string{"https://python.org/fine", "https://www.python.org/fine", "https://PYTHON.org/fine", "https://python.org/fine#here", "https://python.org/fine#gone",
 		"https://python.org/other", "https://python.org/old", "https://python.org/old#here", "https://python.org", "https://medium.com/1", "https://www.medium.com/2#a",
-		"https://medium.com/3", "https://lapsed.net/x", threadURL, threadURL + "#4101", threadURL + "#9", "http://www.news.ycombinator.com/item?id=4102",
+		"https://python.org/fine#/route", "https://medium.com/3", "https://lapsed.net/x", threadURL, threadURL + "#4101", threadURL + "#9", "http://www.news.ycombinator.com/item?id=4102",
 		"a.png", "../a.png", "1.md", "1.md#nowhere", "#top", "/about", "mailto:ann@python.org", "https://[oops"}
 	for seed := range uint64(8) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
@@ -288,7 +311,7 @@ func TestOverviewAgreesWithTheReport(t *testing.T) {
 					case 3:
 						d.exclude, d.fragments = []string{"", "", "fine", "png", "medium"}[random.IntN(5)], random.IntN(3) == 0
 					case 4:
-						d.run("check", links[random.IntN(17)])
+						d.run("check", links[random.IntN(18)])
 					case 5:
 						d.only = "python"
 						d.run("check", "posts/index.md")

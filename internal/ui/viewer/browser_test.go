@@ -312,9 +312,17 @@ func TestScreenshots(t *testing.T) {
 	b := newBrowser(t)
 	t.Chdir(t.TempDir())
 	archiveBlog(t, defaultStore, 1)
+	keepDrawn(t, defaultStore)
 	base, pages := serve(t, defaultStore), blogPages()
+	pages["drawn"] = newest("/link", drawnURL)
 	for _, name := range slices.Sorted(maps.Keys(pages)) {
 		b.do(chromedp.Navigate(base + pages[name]))
+		b.picture(name)
+	}
+	site := t.TempDir()
+	copies, _ := exportTo(t, site, openPages(t, defaultStore), saved.Filter{})
+	for name, path := range map[string]string{"site-index": indexFile, "site-drifted": copies[driftedURL]} {
+		b.do(chromedp.Navigate("file://" + filepath.Join(site, path)))
 		b.picture(name)
 	}
 	empty, _ := storeOf(t)
