@@ -209,6 +209,18 @@ func TestChangesOfTheLastRun(t *testing.T) {
 	d.page(newest("/link", "https://python.org/other")).has(".timeline li", "Accepted", "New version saved").counts(".finding .warn", 0)
 }
 
+func TestANewMenuIsNoNewVersion(t *testing.T) {
+	const u = "https://python.org/other"
+	d := newDesk(t)
+	d.write("post.md", u)
+	for _, night := range []struct{ menu, ending string }{{"Monday", "Calm."}, {"Monday", "Stormy."}, {"Tuesday", "Stormy."}} {
+		d.sites["python.org"]["/other"] = blogPage(night.menu, "Other", append(prose(1), night.ending)...)
+		d.run("archive", "post.md")
+	}
+	d.page("/").has(".columns > .card", "Nothing changed")
+	d.page(newest("/diff", u)).has("del", "Calm").has("ins", "Stormy")
+}
+
 func TestFeed(t *testing.T) {
 	d := newDesk(t)
 	d.write("drafts/unpublished.md", "https://python.org/other", "https://python.org/fine", "https://python.org/dropped", "https://python.org/lost?token=SECRET")

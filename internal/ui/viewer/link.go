@@ -270,11 +270,13 @@ func newComparison(u link.URL, history []saved.Event, to time.Time) comparison {
 		c.Captures[i].Clock = at.UTC().Format(cmp.Or(clockLayout(times, i), "15:04"))
 	}
 	from := max(slices.IndexFunc(c.Captures, func(e event) bool { return !e.At.After(to) }), 0)
+	differs := false
 	for _, e := range c.Captures[from:] {
 		c.From, c.To = e.At, c.Captures[from].At
-		if e.Capture.Digest != c.Captures[from].Capture.Digest {
+		if differs {
 			break
 		}
+		differs = isVersion(e.Event)
 	}
 	return c
 }

@@ -157,7 +157,8 @@ func (c *choice) takeCaptures(ctx context.Context) error {
 		// Only what was cited or crawled has a verdict of its own; assets have none.
 		isPage := capture.Standing != storage.Bad && known.Last.Verdict != ""
 		shown := c.shown(capture, record)
-		if !isPage || reached == "" || shown.Digest == listed || !c.replays(record) {
+		version := storage.Copy{Capture: capture, Record: shown}.Version()
+		if !isPage || reached == "" || version == listed || !c.replays(record) {
 			continue
 		}
 		if capture.Standing == storage.Good && citedAt.IsZero() {
@@ -165,7 +166,7 @@ func (c *choice) takeCaptures(ctx context.Context) error {
 		}
 		hasDrifted := capture.Standing == storage.Good && capture.At.After(citedAt)
 		if err == nil && !hasDrifted {
-			listed = shown.Digest
+			listed = version
 			c.pages = append(c.pages, page{reached, record, shown})
 		}
 		if err != nil {

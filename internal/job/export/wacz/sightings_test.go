@@ -55,6 +55,11 @@ func TestTheNearestRecordIsTheVersionOfAnyNight(t *testing.T) {
 			if want := editions[n : n+1]; !strings.HasSuffix(body, want) || header.Get("Location") != "/"+want {
 				t.Errorf("from night %d, night %d shows %q and leads to %s", first, n, body, header.Get("Location"))
 			}
+			// ReplayWeb.page follows the Location of a revisit's original.
+			isRepointed := n == 0 || editions[n] != editions[n-1]
+			if line := nearest("https://a.test/current", nights[n]); first == 0 && isRepointed && line.MIME == "warc/revisit" {
+				t.Errorf("the new target of night %d is a revisit", n)
+			}
 		}
 	}
 }

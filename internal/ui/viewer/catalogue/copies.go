@@ -76,7 +76,7 @@ func newestCopy(pages saved.Pages, u link.URL) (Copy, error) {
 	change := link.Unchanged
 	if !found {
 		change = link.New
-	} else if before.Record.Digest != newest.Record.Digest {
+	} else if before.Version() != newest.Version() {
 		change = link.Changed
 	}
 	digest := newest.Record.Digest
