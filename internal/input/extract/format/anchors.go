@@ -21,7 +21,7 @@ type Outline struct {
 var (
 	metaRefresh = regexp.MustCompile(`(?i)<meta[^>]+http-equiv=["']?refresh`)
 	// inclusion matches a Liquid or Hugo tag, with its name, and what else brings text into a page.
-	inclusion   = regexp.MustCompile(`(?m)(?:\{%-?|\{\{[<%#])[ /]*([\w-]+)|\{\{-? *[\w.]*content|^ *(?:--8<--|\{!|::: +[\w-]+(?:\.\w+|\r?$)|import .*\.mdx?['"])|\{include\}|<!-- *@include`)
+	inclusion   = regexp.MustCompile(`(?m)(?:\{%-?|\{\{[<%#])[ /]*([\w-]+)|\{\{-? *[\w.]*content|^ *(?:--8<--|\{!|::: +[\w-]+(?:\.\w+|\r?$)|import .*\.mdx?['"])|\{include\}|<!-- *@include|^#+ +<!--`)
 	addsNothing = regexp.MustCompile(`^(end)?(ref|relref|link|post_url|raw|highlight|comment|if|else|figure|youtube)$`)
 )
 
@@ -40,7 +40,9 @@ func ReadOutline(kind Kind, data []byte) (Outline, bool) {
 		}, true
 	case kind.IsMarkdown():
 		if s, err := read(kind, "", data); err == nil {
-			return Outline{Anchors: s.Anchors, Partial: s.includes()}, true
+			_, body := s.header()
+			isStub := body > 0 && strings.TrimSpace(s.text[body:]) == "" // its layout has the text
+			return Outline{Anchors: s.Anchors, Partial: isStub || s.includes()}, true
 		}
 	}
 	return Outline{}, false
@@ -59,8 +61,9 @@ func (s *scan) includes() bool {
 
 var (
 	attributeList = regexp.MustCompile(`^\{:?[ \t]*(?:[^{}\n#%<]*[ \t])?(?:#([^\s{}]+)|id=["']?([^\s{}"']+))[^{}\n]*\}`)
+	commentID     = regexp.MustCompile(`(?:\{/\*|<!--) *#([\w-]+) *(?:\*/\}|-->)$`)
 	headingEnd    = regexp.MustCompile(`\s*\{:?[^{}]*\}$`)
-	headingMarkup = regexp.MustCompile("(`[^`]*`)" + `|\]\([^)]*\)|\]\[[^\]]*\]|</?[a-zA-Z][^>]*>|\b_+([^_\s][^_]*)_+\b`)
+	headingMarkup = regexp.MustCompile("(`[^`]*`)" + `|\]\([^)]*\)|\]\[[^\]]*\]|</?[a-zA-Z!][^>]*>|\b_+([^_\s][^_]*)_+\b`)
 	// ownLineID matches MyST's target, and its directives' option for one.
 	ownLineID = regexp.MustCompile(`(?m)^[ \t]*(?:\(([^()\s]+)\)=|:(?:name|label): +(\S+))[ \t\r]*$`)
 )
@@ -68,6 +71,9 @@ var (
 // heading records the anchors that GitHub and site generators give a heading.
 func (s *scan) heading(title string) {
 	title = strings.TrimSpace(title[:min(len(title), 1024)])
+	if id := commentID.FindStringSubmatch(title); id != nil {
+		s.Anchors = append(s.Anchors, id[1])
+	}
 	if bare := headingEnd.ReplaceAllString(title, ""); bare != title && !strings.Contains(title[len(bare):], "#") {
 		s.Anchors = append(s.Anchors, Slug(bare)) // a generator takes the attributes off
 	}
@@ -93,6 +99,13 @@ func Slug(text string) string {
 		}
 		return -1
 	}, text)
+}
+
+// attributes records the id in the attribute list that text starts with, if it has one.
+func (s *scan) attributes(text string) {
+	if m := attributeList.FindStringSubmatch(text); m != nil {
+		s.Anchors = append(s.Anchors, m[1]+m[2])
+	}
 }
 
 // targets records the ids that stand on lines of their own in text.

@@ -121,10 +121,10 @@ func TestGuess(t *testing.T) {
 
 func TestHeadings(t *testing.T) {
 	text := "# Hello, *World*!\n## Hello World\nA [link](x) & `<b>_c_`\n---\n# _Über_ snake_case_name {#own}\n<a name=raw></a>\n\n" +
-		"<h2 align=center>\n  Quick <b>start</b>\n</h2>\n\n{#before}\n(myst)=\n# Classy {.wide}\n\n* item{ .c #inline }\n{: id=\"below\"}\n\n`{#shown}`\n\n```{figure} a.png\n:name: fig\n```"
+		"<h2 align=center>\n  Quick <b>start</b>\n</h2>\n\n{#before}\n(myst)=\n# Classy {.wide}\n\n* item{ .c #inline }\n{: id=\"below\"}\n\n`{#shown}`\n\n```{figure} a.png\n:name: fig\n```\n``` { .sh #code }\n```\n# Long {/* #short */}"
 	outline, _ := ReadOutline(Markdown, []byte(text))
 	got := outline.Anchors
-	if want := "hello-world hello-world-1 a-link--b_c_ über-snake_case_name-own own raw quick-start myst before classy classy-wide inline below fig"; strings.Join(got, " ") != want {
+	if want := "hello-world hello-world-1 a-link--b_c_ über-snake_case_name-own own raw quick-start myst before classy classy-wide inline below fig code short long--short-"; strings.Join(got, " ") != want {
 		t.Errorf("got %q, want %s", got, want)
 	}
 }

@@ -140,6 +140,9 @@ func (s *scan) directive(fence *ast.FencedCodeBlock, body int) bool {
 	start, end := body+fence.Info.Segment.Start, body+fence.Info.Segment.Stop
 	m := mystDirective.FindStringSubmatch(s.text[start:end])
 	if m == nil {
+		if _, list, ok := strings.Cut(s.text[start:end], "{"); ok {
+			s.attributes("{" + list)
+		}
 		return false
 	}
 	isFile := s.argument(m[1], start+len(m[0]), end)

@@ -87,9 +87,7 @@ func (p *inline) brace(start int) int {
 		p.titled(sphinxRoles[rest[m[2]:m[3]]], start+m[4], start+m[5])
 		return start + m[1]
 	}
-	if m := attributeList.FindStringSubmatch(rest); m != nil {
-		p.Anchors = append(p.Anchors, m[1]+m[2])
-	}
+	p.attributes(rest)
 	p.braces++
 	return start
 }

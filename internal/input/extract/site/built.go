@@ -21,10 +21,16 @@ type built struct {
 	// host and prefix are where it is published. The prefix starts and ends with a slash.
 	host, prefix string
 	redirects    redirects
+	// anySlash says that its host answers "page/" with page.html, as Netlify does and GitHub Pages does not.
+	anySlash bool
 }
 
 func newBuilt(root *node, stated bool, base link.URL) *built {
 	b := &built{root: root, stated: stated, base: base, redirects: readRedirects(root.find("_redirects"))}
+	if config := cmp.Or(root.find("netlify.toml"), root.parent.find("netlify.toml")); config != nil {
+		b.redirects.addNetlify(config)
+		b.anySlash = true
+	}
 	if base == "" {
 		b.host, b.prefix = publishedAt(root)
 	} else {
@@ -160,10 +166,10 @@ func (b *built) file(name string) *node {
 	if found.isFile() && !isFolder {
 		return found
 	}
-	if index := found.first("index.html", "index.htm", "index.php"); index.isFile() || isFolder {
+	if index := found.first("index.html", "index.htm", "index.php"); index.isFile() || isFolder && !b.anySlash {
 		return index
 	}
-	return withExtension(b.root, name, []string{".html"})
+	return withExtension(b.root, strings.TrimSuffix(name, "/"), []string{".html"})
 }
 
 // maxRedirects bounds a chain of the site's own rules.

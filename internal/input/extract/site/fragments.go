@@ -86,11 +86,13 @@ func (p *Page) arrive(found *node, to reference) Lead {
 	case isMarkdown && isSource && p.source.ownSlugs && anchors.folded()[fold(decoded)]:
 	case isMarkdown && footnote.MatchString(decoded):
 	case isSource && (anchors.Partial || !isMarkdown || p.source.globalAnchors):
-		lead.Reason, lead.Detail = link.Unresolved, "the build may add that anchor"
+		lead.Reason, lead.Detail = link.Unresolved, addedByBuild
 	default:
 		lead.Reason, lead.Detail = link.FragmentMissing, lead.Target
 	}
 	return lead
 }
+
+const addedByBuild = "the build may add that anchor"
 
 var footnote = regexp.MustCompile(`^(user-content-)?fn(ref)?[:-]`)

@@ -92,8 +92,8 @@ var generators = []generator{
 	{config: script("docusaurus.config"), build: "npm run build", output: "build",
 		content: []string{"docs", "blog", "src/pages", "versioned_docs/*", "i18n"}, static: []string{"static"},
 		aliases: map[string]string{"@site/": "."}, layout: asFiles, readmeIsIndex: true, adjust: adjustDocusaurus},
-	{config: []string{".vitepress"}, build: "vitepress build", output: ".vitepress/dist",
-		content: []string{"."}, static: []string{"public", "*/public"}, layout: asFiles, ownSlugs: true},
+	{config: append(script(".vitepress/config"), ".vitepress"), build: "vitepress build", output: ".vitepress/dist",
+		content: []string{"."}, contentKey: "srcdir", static: []string{"public", "*/public"}, layout: asFiles, ownSlugs: true},
 	{config: []string{".vuepress"}, build: "vuepress build", output: ".vuepress/dist",
 		content: []string{"."}, static: []string{".vuepress/public"}, layout: asFiles, readmeIsIndex: true, ownSlugs: true},
 	{config: script("astro.config"), build: "astro build", output: "dist",
@@ -127,9 +127,12 @@ func adjustHugo(s *source) {
 				language.route = "/"
 			}
 			languages = append(languages, language)
-		case parts[0] == "permalinks":
+		case parts[0] == "permalinks", parts[0] == "uglyurls" && len(parts) > 1:
 			s.rerouted[last] = true
 		}
+		// Hugo's own hook for links is on by default where there are several languages.
+		isHook := strings.HasPrefix(key, "markup.goldmark.renderhooks.link.") && slices.Contains([]string{"true", "always", "fallback"}, s.settings.first(key))
+		s.linksAreRefs = s.linksAreRefs || isHook || parts[0] == "languages"
 	}
 	if len(languages) > 0 {
 		s.pages = append(languages, mount{s.root.find("content"), ""})
@@ -184,6 +187,11 @@ func adjustDocusaurus(s *source) {
 			folder.route = "/docs/"
 		case folder.node != s.root.find("src/pages"):
 			folder.route = ""
+		}
+	}
+	for _, folder := range s.folders(s.settings["path"]...) {
+		if folder != s.root && !s.root.isUnder(folder) {
+			s.pages = append(s.pages, mount{folder, ""})
 		}
 	}
 	s.pages = append(s.pages, mount{s.root, ""})

@@ -2,6 +2,7 @@ package site
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
@@ -37,6 +38,16 @@ func (s settings) read(key, text string, isTOML bool) {
 	var document yaml.Node
 	if yaml.Unmarshal([]byte(text), &document) == nil {
 		s.addYAML(key, &document, 0)
+	}
+}
+
+var scriptSetting = regexp.MustCompile(`\b(\w+)\s*:\s*['"]([^'"\n]*)['"]`)
+
+// readScript adds the properties of a configuration in JavaScript that are plain strings, whatever holds them.
+func (s settings) readScript(text string) {
+	for _, m := range scriptSetting.FindAllStringSubmatch(text, -1) {
+		key := subkey("", m[1])
+		s[key] = append(s[key], m[2])
 	}
 }
 

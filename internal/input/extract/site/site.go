@@ -81,7 +81,7 @@ func (s *Sites) placeOf(folder, input *node) *place {
 		p := &place{input: input}
 		for above := range folder.upward() {
 			if p.source == nil {
-				p.source = s.sources.get(above, func() *source { return newSource(above) })
+				p.source = s.sourceAt(above, folder)
 			}
 			if above.find(".git") != nil {
 				p.repository = above
@@ -95,6 +95,19 @@ func (s *Sites) placeOf(folder, input *node) *place {
 		}
 		return p
 	})
+}
+
+// sourceAt returns the sources whose top is at a folder or, as is
+// Docusaurus's custom, beside it in "website", if those take in the pages of inner.
+func (s *Sites) sourceAt(top, inner *node) *source {
+	at := func(root *node) *source { return s.sources.get(root, func() *source { return newSource(root) }) }
+	if found := at(top); found != nil {
+		return found
+	}
+	if beside := top.find("website"); beside.isFolder() && at(beside) != nil && at(beside).holds(inner) {
+		return at(beside)
+	}
+	return nil
 }
 
 // A Page is a file whose links are being followed. It is not safe for concurrent use.
@@ -178,10 +191,12 @@ func (p *Page) follow(ref format.Ref) Lead {
 		return p.built.follow(p, ref.URL)
 	case p.doc.Kind == format.XML, p.doc.Base != "":
 		return unknownAddress
-	case to.path == "" && (p.doc.Template || p.isPartial()):
-		return Lead{Reason: link.OK, Target: to.target(p.file.shown)}
 	case to.path == "":
-		return p.arrive(p.file, to)
+		lead := p.arrive(p.file, to)
+		if lead.Reason == link.FragmentMissing && (p.doc.Template || p.isPartial()) {
+			lead.Reason, lead.Detail = link.Unresolved, addedByBuild
+		}
+		return lead
 	case to.fromRoot() && p.sites.stated != nil:
 		return p.sites.stated.follow(p, ref.URL)
 	case p.isSource():

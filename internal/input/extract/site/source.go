@@ -25,9 +25,11 @@ type source struct {
 	copied   []*node
 	layouts  map[*node]layout // of the mounts that have their own
 	rerouted map[string]bool  // the top folders of the content whose pages are served elsewhere
-	extra    []string         // pages that have no source, in lower case
-	rules    redirects
-	routes   func() *routes
+	// linksAreRefs says that a Markdown link is first taken for the name of a page, in the same language.
+	linksAreRefs bool
+	extra        []string // pages that have no source, in lower case
+	rules        redirects
+	routes       func() *routes
 }
 
 // A mount is a folder of pages, and the path at which they are served, or "" if that is not known.
@@ -74,8 +76,11 @@ func (s *source) configure() {
 	read := func(key string, file *node) {
 		text := format.ToText(file.read())
 		s.configText += text
-		if ext := path.Ext(file.name); slices.Contains([]string{".toml", ".yaml", ".yml", ".json"}, ext) {
+		switch ext := path.Ext(file.name); ext {
+		case ".toml", ".yaml", ".yml", ".json":
 			s.settings.read(key, text, ext == ".toml")
+		case ".js", ".mjs", ".cjs", ".ts", ".mts":
+			s.settings.readScript(text)
 		}
 	}
 	for _, name := range s.config {
@@ -135,7 +140,7 @@ func (s *source) mountOf(file *node) mount {
 	return mount{}
 }
 
-var partialFolder = regexp.MustCompile(`(^|/)(_?(includes|layouts|templates|partials|snippets|shortcodes)|themes?|overrides|archetypes)/`)
+var partialFolder = regexp.MustCompile(`(^|/)(_?(includes|partials|snippets)|_layouts|_templates)/`)
 
 // isPartial reports whether the page is put into others, so that its own address means nothing.
 func (p *Page) isPartial() bool {
@@ -143,7 +148,7 @@ func (p *Page) isPartial() bool {
 		return false
 	}
 	name, _ := p.file.under(p.source.root)
-	return !p.source.holds(p.file) || !p.doc.FrontMatter && partialFolder.MatchString(name)
+	return !p.source.holds(p.file) || !p.doc.FrontMatter && (p.doc.Template || partialFolder.MatchString(name))
 }
 
 // follow looks for a file beside the page's source, and then from the page's own address.
@@ -151,6 +156,11 @@ func (s *source) follow(p *Page, to reference) Lead {
 	for alias, folder := range s.aliases {
 		if rest, ok := strings.CutPrefix(to.path, alias); ok {
 			return p.followExactly(cmp.Or(s.root.find(folder), s.root), reference{rest, to.fragment})
+		}
+	}
+	if s.linksAreRefs && p.doc.Kind.IsMarkdown() && (isRoute(to.path) || isPageSource(to.path)) {
+		if lead := p.followRef(to); lead.Reason != link.FileMissing && lead.Target != "" {
+			return lead
 		}
 	}
 	if to.fromRoot() {
