@@ -1,7 +1,6 @@
 package storage
 
 import (
-	"cmp"
 	"context"
 	"iter"
 	"slices"
@@ -21,28 +20,33 @@ type Cite struct {
 // SaveCitations records that file cites these URLs and no others. Only what
 // changed is written. It sorts cites.
 func (s *Store) SaveCitations(ctx context.Context, file string, cites []Cite) error {
-	slices.SortFunc(cites, func(a, b Cite) int { return cmp.Or(cmp.Compare(a.URL, b.URL), a.Line-b.Line) })
-	cites = slices.Compact(cites)
+	return s.SaveCiteList(ctx, file, &CiteList{held: cites})
+}
+
+// SaveCiteList is [Store.SaveCitations] for a list of any length, which it closes.
+func (s *Store) SaveCiteList(ctx context.Context, file string, list *CiteList) error {
+	defer list.Close()
+	cites := list.merge()
 	now := stamp(time.Now())
 	save := func(u link.URL, at time.Time, lines []int) error {
+		if cites.err != nil {
+			return cites.err
+		}
 		s.commits.add(nil, entry{Citation: &citationEntry{u, file, citedLines{at, lines}}})
 		return ctx.Err()
 	}
-	// next takes the lines of the first URL off cites.
-	next := func() (u link.URL, _ time.Time, lines []int) {
-		for u = cites[0].URL; len(cites) > 0 && cites[0].URL == u; cites = cites[1:] {
-			lines = append(lines, cites[0].Line)
-		}
-		return u, now, lines
+	saveNext := func() error {
+		u := cites.peek()
+		return save(u, now, cites.take())
 	}
 
 	for old, err := range s.cited(file + separator) {
-		for err == nil && len(cites) > 0 && cites[0].URL < old.URL {
-			err = save(next())
+		for err == nil && cites.peek() != "" && cites.peek() < old.URL {
+			err = saveNext()
 		}
 		var lines []int
-		if len(cites) > 0 && cites[0].URL == old.URL {
-			_, _, lines = next()
+		if cites.peek() == old.URL {
+			lines = cites.take()
 		}
 		if err == nil && !slices.Equal(lines, old.Lines) {
 			// The later entry stands, so this one must be later even if the clock was set back.
@@ -52,12 +56,12 @@ func (s *Store) SaveCitations(ctx context.Context, file string, cites []Cite) er
 			return err
 		}
 	}
-	for len(cites) > 0 {
-		if err := save(next()); err != nil {
+	for cites.peek() != "" {
+		if err := saveNext(); err != nil {
 			return err
 		}
 	}
-	return nil
+	return cites.err
 }
 
 func (r *Reader) cited(prefix string) iter.Seq2[citationEntry, error] {

@@ -5,7 +5,6 @@ package extract
 
 import (
 	"bytes"
-	"cmp"
 	"compress/gzip"
 	"errors"
 	"fmt"
@@ -15,7 +14,6 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -82,10 +80,12 @@ type Options struct {
 	Fragments bool
 	// ListOnly leaves relative links unchecked, for callers that want no verdicts.
 	ListOnly bool
+	// Offline passes over the files in a folder that can only link to the web.
+	Offline bool
 	// Piece, if set, is the most links in a File. A longer input comes in pieces,
-	// which takes a third of the memory.
+	// and a long list is never held whole.
 	Piece int
-	// SortPieces puts the links of such an input in the order of their URLs.
+	// SortPieces puts the links of each part of such an input in the order of their URLs.
 	SortPieces bool
 	// Note, if set, is told of each symbolic link that a folder's walk does not follow.
 	Note func(string)
@@ -102,8 +102,7 @@ func (o Options) NewSites(files site.Files) *site.Sites {
 func Inputs(inputs []string, opts Options) iter.Seq2[File, error] {
 	return func(yield func(File, error) bool) {
 		type result struct {
-			pieces iter.Seq[File]
-			err    error
+			pieces iter.Seq2[File, error]
 			note   string
 		}
 		// The queue's length bounds how many files are being read or are waiting.
@@ -126,10 +125,7 @@ func Inputs(inputs []string, opts Options) iter.Seq2[File, error] {
 				case <-stop:
 					return
 				}
-				go func() {
-					pieces, err := r.read(src)
-					done <- result{pieces, err, src.note}
-				}()
+				go func() { done <- result{r.read(src), src.note} }()
 			}
 		}()
 		for done := range queue {
@@ -137,11 +133,8 @@ func Inputs(inputs []string, opts Options) iter.Seq2[File, error] {
 			if got.note != "" && opts.Note != nil {
 				opts.Note(got.note)
 			}
-			if got.err == errPassedOver {
-				continue
-			}
-			for file := range got.pieces {
-				if !yield(file, got.err) {
+			for file, err := range got.pieces {
+				if !yield(file, err) {
 					return
 				}
 			}
@@ -149,9 +142,11 @@ func Inputs(inputs []string, opts Options) iter.Seq2[File, error] {
 	}
 }
 
-func only(file File) iter.Seq[File] { return slices.Values([]File{file}) }
+func only(file File, err error) iter.Seq2[File, error] {
+	return func(yield func(File, error) bool) { yield(file, err) }
+}
 
-var errPassedOver = errors.New("passed over")
+func passedOver(func(File, error) bool) {}
 
 // A reader reads the inputs of one run. It is safe for concurrent use.
 type reader struct {
@@ -160,57 +155,52 @@ type reader struct {
 	testHosts sync.Map
 }
 
-func (r *reader) read(src source) (iter.Seq[File], error) {
-	if src.note != "" {
-		return nil, errPassedOver
+func (r *reader) read(src source) iter.Seq2[File, error] {
+	if src.note != "" || r.Offline && src.found && !r.mayLinkToFiles(src.path) {
+		return passedOver
 	}
 	if src.url != "" {
-		return only(File{Links: []Link{{Mention: link.Mention{URL: src.url}, Written: src.url, NoRewrite: "it is not in a file"}}}), nil
+		return only(File{Links: []Link{{Mention: link.Mention{URL: src.url}, Written: src.url, NoRewrite: "it is not in a file"}}}, nil)
+	}
+	if kind, isLong := r.isLongList(src); isLong {
+		return r.readList(src, kind)
 	}
 	doc, err := r.parse(src)
 	if errors.Is(err, ErrBinary) && src.found {
-		return nil, errPassedOver
+		return passedOver
 	} else if err != nil {
-		if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-			err = pathErr.Err
-		}
-		name := link.Redact(src.path)
-		if name == StdinName {
-			name = "standard input"
-		}
-		return only(File{Name: src.path}), fmt.Errorf("%s: %w", name, err)
+		return only(failed(src, err))
 	}
 	page := r.Sites.Page(src.path, src.input, doc)
 	if src.found && isMinified(src.path) && !page.IsBuilt() {
-		return nil, errPassedOver
+		return passedOver
 	}
 	page.Visit()
 	withoutWikilinks(doc, page.HasWikilinks)
-	resolve := r.resolver(src, doc, page)
-	take := func(doc *format.Doc) File {
-		file := newFile(src.path, doc, resolve)
-		for i := 0; src.protected && i < len(file.Links); i++ {
-			l := &file.Links[i]
-			l.NoRewrite = cmp.Or(l.NoRewrite, "its file is not prose, and is changed only if it is named")
-		}
-		return file
+	return r.pieces(src, doc, page)
+}
+
+// failed names the input in an error.
+func failed(src source, err error) (File, error) {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
 	}
-	if r.Piece == 0 || len(doc.Refs) <= r.Piece {
-		return only(take(doc)), nil
+	name := link.Redact(src.path)
+	if name == StdinName {
+		name = "standard input"
 	}
-	if r.SortPieces {
-		slices.SortFunc(doc.Refs, func(a, b format.Ref) int { return cmp.Or(strings.Compare(a.URL, b.URL), a.Offset-b.Offset) })
+	return File{Name: src.path}, fmt.Errorf("%s: %w", name, err)
+}
+
+// mayLinkToFiles goes by a file's name, so that the file need not be opened.
+func (r *reader) mayLinkToFiles(name string) bool {
+	switch kind := format.Named(name); kind {
+	case format.PDF, format.Office:
+		return false
+	case format.Text, format.CSV, format.JSON, format.YAML:
+		return r.Root != "" && r.Base != ""
 	}
-	return func(yield func(File) bool) {
-		for piece, rest := *doc, doc.Refs; len(rest) > 0; {
-			n := min(len(rest), r.Piece)
-			piece.Refs, rest = rest[:n], rest[n:]
-			file := take(&piece)
-			if file.More = len(rest) > 0; !yield(file) {
-				return
-			}
-		}
-	}, nil
+	return true
 }
 
 func (r *reader) parse(src source) (*format.Doc, error) {

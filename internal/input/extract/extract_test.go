@@ -196,3 +196,24 @@ func TestRewrite(t *testing.T) {
 		t.Error("a file that had changed was rewritten")
 	}
 }
+
+func TestLongList(t *testing.T) {
+	row := "https://a.test/" + strings.Repeat("x", 1000) + "\n"
+	rows := listPart/len(row) + 100
+	inFolder(t, map[string]string{"urls": strings.Repeat(row, rows)})
+	links, last, ends := 0, 0, 0
+	for file, err := range Inputs([]string{"urls"}, Options{Piece: 1 << 20}) {
+		if err != nil || len(file.Links) == rows {
+			t.Fatalf("got %d links at once, %v", len(file.Links), err)
+		}
+		for _, l := range file.Links {
+			links, last = links+1, l.Line
+		}
+		if !file.More {
+			ends++
+		}
+	}
+	if links != rows || last != rows || ends != 1 {
+		t.Errorf("got %d links up to line %d and %d ends, want %d and one", links, last, ends, rows)
+	}
+}

@@ -41,7 +41,7 @@ type Recorder struct {
 
 type file struct {
 	name     string
-	cites    []storage.Cite
+	cites    *storage.CiteList
 	old, new report
 	working  []uint64
 	// lines has the lines now of the links in the old report.
@@ -76,9 +76,11 @@ func (r *Recorder) Read(path string, links iter.Seq2[link.Mention, bool], more b
 			continue
 		}
 		if ref, err := link.Parse(mention.URL); err == nil {
-			f.cites = append(f.cites, storage.Cite{URL: ref.Page(), Line: mention.Line})
+			if err := f.cites.Add(storage.Cite{URL: ref.Page(), Line: mention.Line}); err != nil {
+				return err
+			}
 			if link.Redact(mention.URL) != string(ref.Page()) {
-				r.respelled[ref.Page()] = true
+				r.respelled[link.URL(strings.Clone(string(ref.Page())))] = true // a part would keep the whole text in memory
 			}
 		}
 	}
@@ -90,7 +92,7 @@ func (r *Recorder) file(path string) (*file, error) {
 	if f := r.files[path]; f != nil {
 		return f, nil
 	}
-	f := &file{name: r.names.Of(path), lines: map[string][]int{}}
+	f := &file{name: r.names.Of(path), cites: r.store.NewCiteList(), lines: map[string][]int{}}
 	var err error
 	f.old, _, err = reports.Get(r.store.Reader, f.name)
 	for i, old := range f.old.Results {
@@ -114,16 +116,18 @@ func (r *Recorder) Covered(folder string) {
 // SaveCitations records what the files that have been read cite, and forgets the files that are gone.
 func (r *Recorder) SaveCitations(ctx context.Context) error {
 	r.mu.Lock()
-	read, cites := map[string]bool{}, map[string][]storage.Cite{}
+	read, cites := map[string]bool{}, map[string]*storage.CiteList{}
 	for _, f := range r.files {
 		read[f.name] = true
 		if f.whole {
-			cites[f.name], f.cites = f.cites, nil
+			cites[f.name], f.cites = f.cites, r.store.NewCiteList()
+		} else {
+			f.cites.Close()
 		}
 	}
 	r.mu.Unlock()
 	for name := range cites {
-		if err := r.store.SaveCitations(ctx, name, cites[name]); err != nil {
+		if err := r.store.SaveCiteList(ctx, name, cites[name]); err != nil {
 			return err
 		}
 		delete(cites, name)

@@ -2,6 +2,7 @@ package report
 
 import (
 	"encoding/json"
+	"hash/maphash"
 	"io"
 	"iter"
 	"strings"
@@ -41,15 +42,21 @@ func Table[T any](w io.Writer, f Format, rows []T, head []string, cells func(T) 
 
 // Mentions writes each distinct link on a line or, as JSON Lines, every mention with its place.
 func Mentions(w io.Writer, f Format, mentions iter.Seq[link.Mention]) (err error) {
-	seen, lines := map[string]bool{}, newLineEncoder(w)
+	// 128 bits of hash stand for each URL, so that a long list is not held whole.
+	seeds := [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()}
+	seen, lines := map[[2]uint64]struct{}{}, newLineEncoder(w)
+	isNew := func(url string) bool {
+		before := len(seen)
+		seen[[2]uint64{maphash.String(seeds[0], url), maphash.String(seeds[1], url)}] = struct{}{}
+		return len(seen) > before
+	}
 	for m := range mentions {
 		if m.URL = link.Redact(m.URL); f == JSONL {
 			err = lines.Encode(struct {
 				URL string `json:"url"`
 				link.Citation
 			}{m.URL, m.Citation})
-		} else if !seen[m.URL] {
-			seen[strings.Clone(m.URL)] = true
+		} else if isNew(m.URL) {
 			_, err = io.WriteString(w, Clean(m.URL)+"\n")
 		}
 		if err != nil {

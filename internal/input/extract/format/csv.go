@@ -15,7 +15,10 @@ type cell struct {
 // csv reads a table of any separator. Unlike encoding/csv it tells where a
 // cell is written, and a stray quote costs it no rows.
 func (s *scan) csv() {
-	separator := s.separator()
+	if s.cellSeparator == 0 {
+		s.cellSeparator = s.separator()
+	}
+	separator := s.cellSeparator
 	for c := range s.cells(separator, len(s.text)) {
 		first := len(s.Refs)
 		s.value(c.start, c.end, verbatim)

@@ -18,7 +18,7 @@ func (s *scan) json() {
 		case rest[0] == '"':
 			end, closed := s.stringEnd(at, len(s.text))
 			if !closed && end == len(s.text) {
-				panic(refusal{fmt.Errorf("cut off in the string on line %d", 1+strings.Count(s.text[:at], "\n"))})
+				panic(refusal{fmt.Errorf("cut off in the string on line %d", 1+s.linesBefore+strings.Count(s.text[:at], "\n"))})
 			}
 			s.quoted(at+1, end)
 			at = end + 1

@@ -70,6 +70,10 @@ type scan struct {
 	slugs   map[string]int // how many headings have each
 	depth   int            // of the blocks that hold text
 	samples []span         // code, where an ignore comment is only being shown
+
+	// These are carried over from the earlier parts of a list.
+	linesBefore   int
+	cellSeparator byte
 }
 
 type span struct{ start, end int }
@@ -97,19 +101,24 @@ func Read(kind Kind, contentType string, data []byte) (*Doc, error) {
 	return &s.Doc, nil
 }
 
-func read(kind Kind, contentType string, data []byte) (_ *scan, err error) {
+func read(kind Kind, contentType string, data []byte) (*scan, error) {
+	s := &scan{Doc: Doc{Kind: kind}}
+	return s, s.read(contentType, data)
+}
+
+func (s *scan) read(contentType string, data []byte) (err error) {
 	defer catch(&err)
+	kind := s.Kind
 	r := readers[kind]
 	if len(data) > r.limit {
-		return nil, TooLarge(r.limit)
+		return TooLarge(r.limit)
 	}
-	s := &scan{Doc: Doc{Kind: kind}}
 	if r.binary != nil {
-		return s, r.binary(s, data)
+		return r.binary(s, data)
 	}
 	s.text = string(decode(kind, contentType, data))
 	if len(s.text) > r.limit {
-		return nil, TooLarge(r.limit)
+		return TooLarge(r.limit)
 	}
 	if strings.Count(s.text, "\r") != strings.Count(s.text, "\r\n") {
 		s.text = lineEnds.Replace(s.text)
@@ -120,7 +129,7 @@ func read(kind Kind, contentType string, data []byte) (_ *scan, err error) {
 		r.text(s)
 	}
 	slices.SortStableFunc(s.Refs, func(a, b Ref) int { return cmp.Compare(a.Offset, b.Offset) })
-	line, counted := 1, 0
+	line, counted := 1+s.linesBefore, 0
 	for i := range s.Refs {
 		ref := &s.Refs[i]
 		line += strings.Count(s.text[counted:ref.Offset], "\n")
@@ -129,7 +138,7 @@ func read(kind Kind, contentType string, data []byte) (_ *scan, err error) {
 	}
 	s.applyIgnoreComments()
 	s.applyProoferMarks()
-	return s, nil
+	return nil
 }
 
 // A refusal is the panic with which a reader gives up, from however deep.
