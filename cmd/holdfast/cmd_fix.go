@@ -3,6 +3,9 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -16,6 +19,7 @@ type fixOptions struct {
 	inputs inputFlags
 	engine engineFlags
 	copies link.URL
+	only   []fix.Kind
 	write  bool
 }
 
@@ -30,7 +34,7 @@ why, goes to standard error. It tells the Wayback Machine the dead links that ar
 An INPUT is a file or a folder.
 
 Exit status: 0, the files hold no dead link now; 1, they do; 2, the job could not be done.`,
-		Example: "  holdfast fix posts/\n  holdfast fix --write posts/",
+		Example: "  holdfast fix posts/\n  holdfast fix --write posts/\n  holdfast fix --only https --write posts/",
 		Args:    arguments(1, -1, "files or folders"),
 		RunE:    func(cmd *cobra.Command, args []string) error { return runFix(cmd, a, o, args) },
 	}
@@ -41,7 +45,19 @@ Exit status: 0, the files hold no dead link now; 1, they do; 2, the job could no
 		o.copies, err = fix.ParseCopies(text)
 		return err
 	}}, "copies", "point a dead link that has no snapshot at your copy, in the exported site that is published here")
+	cmd.Flags().Var(&parsed{"", "kinds", o.addKinds}, "only", "make only these repairs: dead, moved, https, drifted (default dead,moved)")
 	return cmd
+}
+
+func (o *fixOptions) addKinds(list string) error {
+	for word := range strings.SplitSeq(list, ",") {
+		kind := fix.Kind(strings.ToLower(strings.TrimSpace(word)))
+		if !slices.Contains(fix.Kinds(), kind) {
+			return errors.New("want dead, moved, https or drifted, or several with commas")
+		}
+		o.only = append(o.only, kind)
+	}
+	return nil
 }
 
 func runFix(cmd *cobra.Command, a *app, o *fixOptions, args []string) error {
@@ -49,7 +65,7 @@ func runFix(cmd *cobra.Command, a *app, o *fixOptions, args []string) error {
 	if err != nil {
 		return err
 	}
-	fixer := &fix.Fixer{TrustAlive: o.engine.MaxAge.Verdicts, Copies: o.copies, Write: o.write, Note: job.Note, Failed: job.Failed,
+	fixer := &fix.Fixer{TrustAlive: o.engine.MaxAge.Verdicts, Copies: o.copies, Only: o.only, Write: o.write, Note: job.Note, Failed: job.Failed,
 		Diff: func(diff string) error {
 			a.console.clear()
 			return printText(a.stdout, diff)

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"path/filepath"
+	"regexp"
 	"strings"
 	"time"
 
@@ -32,6 +34,8 @@ type question struct {
 	day time.Time
 	// guessed says that the page may have been gone by that day.
 	guessed bool
+	// latest, for a page that has drifted, is when it was last seen as cited.
+	latest time.Time
 }
 
 type answer struct {
@@ -44,14 +48,24 @@ type noSnapshot struct{ error }
 
 var errNoSnapshot = noSnapshot{errors.New("the Wayback Machine has no snapshot")}
 
-// snapshot returns the snapshot for one mention of the dead link u, or why it has none.
-func (f *Fixer) snapshot(ctx context.Context, file *file, l extract.Link, u link.URL) (link.URL, error) {
+// snapshot returns the snapshot for one mention of the dead or drifted link u, or why it has none.
+func (f *Fixer) snapshot(ctx context.Context, file *file, l extract.Link, kind Kind, u link.URL) (link.URL, error) {
 	if err := f.guard.Check(ctx, wayback.Host, u, f.results[link.Redact(l.URL)]); err != nil {
 		return "", fmt.Errorf("%w, so the Wayback Machine is not told of it", err)
 	}
 	q, err := file.question(ctx, l, u)
 	if err != nil {
 		return "", err
+	}
+	if kind == Drifted {
+		cited, err := saved.Pages{Store: f.Store.Reader, Sources: f.Options.Sources}.Find(l.URL, time.Time{})
+		if err != nil {
+			return "", err
+		}
+		q.latest = cited.At
+		if q.day.After(q.latest) {
+			q.day = q.latest
+		}
 	}
 	if f.archive.answers == nil {
 		f.archive.answers = map[question]answer{}
@@ -62,15 +76,23 @@ func (f *Fixer) snapshot(ctx context.Context, file *file, l extract.Link, u link
 		f.archive.answers[q] = a
 	}
 	if a.err == nil && q.guessed {
-		f.Note(fmt.Sprintf("%s has no date in front matter or git, so it gets the snapshot nearest to the file's last change", place(l)))
+		f.Note(fmt.Sprintf("%s has no date in its front matter, its name or git, so it gets the snapshot nearest to the file's last change", place(l)))
 	}
 	return a.snapshot, a.err
 }
+
+// datedName matches the path of a post that is named for its day, or is the index of such a folder.
+var datedName = regexp.MustCompile(`/(\d{4})[-_.](\d\d?)[-_.](\d\d?)(?:[^\d/][^/]*)?(?:/_?index\.[^/]*)?$`)
 
 // question finds the day on which l was cited.
 func (file *file) question(ctx context.Context, l extract.Link, u link.URL) (question, error) {
 	if !file.Date.IsZero() {
 		return question{url: u, day: file.Date}, nil
+	}
+	if m := datedName.FindStringSubmatch(filepath.ToSlash(file.path)); m != nil {
+		if day, err := time.Parse("2006 1 2", strings.Join(m[1:], " ")); err == nil {
+			return question{url: u, day: day}, nil
+		}
 	}
 	date, err := gitref.LinkDate(ctx, file.path, l)
 	switch {
@@ -81,7 +103,7 @@ func (file *file) question(ctx context.Context, l extract.Link, u link.URL) (que
 	case err != nil:
 		date = file.modified
 	}
-	return question{u, date.UTC().Truncate(24 * time.Hour), err != nil}, nil
+	return question{url: u, day: date.UTC().Truncate(24 * time.Hour), guessed: err != nil}, nil
 }
 
 func (f *Fixer) lookUp(ctx context.Context, q question) (link.URL, error) {
@@ -97,6 +119,9 @@ func (f *Fixer) lookUp(ctx context.Context, q question) (link.URL, error) {
 	f.archive.failures = 0
 	if !found {
 		return "", errNoSnapshot
+	}
+	if !q.latest.IsZero() && snapshot.Time.After(q.latest) {
+		return "", noSnapshot{fmt.Errorf("the nearest snapshot, %s, may be from after the change", snapshot.URL)}
 	}
 	// The page worked when it was cited. Later, a 200 may be a squatter's or a "not found" page.
 	if (q.guessed || snapshot.Time.After(q.day)) && showsRot(ctx, fetcher, q.url, snapshot) {

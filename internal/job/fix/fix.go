@@ -31,6 +31,8 @@ type Fixer struct {
 	TrustAlive time.Duration
 	// Copies, if set, is where the user publishes the exported site; see [ParseCopies].
 	Copies link.URL
+	// Only, if set, names the repairs to make in place of [Dead] and [Moved].
+	Only []Kind
 	// Write changes the files.
 	Write bool
 
@@ -52,7 +54,8 @@ type Fixer struct {
 type Tally struct {
 	Replaced int
 	Files    int // that those are in
-	Left     int // moved or dead
+	Left     int // moved, dead or drifted
+	Passed   int // dead, in a run that leaves those alone
 	Dead     int // in the files as they are after the run
 	Unknown  int // distinct links
 }
@@ -67,7 +70,11 @@ func (f *Fixer) Run(ctx context.Context, job *gather.Job) (Tally, error) {
 			seen[file.path], files = true, append(files, file)
 		}
 	}, func(result link.Result) error {
-		if f.results[result.URL] = result; result.Verdict == link.Unknown {
+		if ref, err := link.Parse(result.URL); err == nil {
+			result.MovedTo = withoutTracking(ref.URL, result.MovedTo)
+		}
+		f.results[result.URL] = result
+		if result.Verdict == link.Unknown {
 			f.tally.Unknown++
 		}
 		return nil
@@ -97,12 +104,16 @@ func (f *Fixer) check(ctx context.Context, links iter.Seq[link.Mention], report 
 }
 
 func (f *Fixer) wasAlive(u link.URL) bool {
+	if f.makes(Drifted) {
+		return false // a page that has drifted is alive
+	}
 	known, err := f.Store.Link(u)
 	return err == nil && known.Last.Verdict == link.Alive && time.Since(known.Last.At).Abs() < f.TrustAlive && !u.IsLoopback()
 }
 
-// A repair is what becomes of one mention of a moved or dead link.
+// A repair is what becomes of one mention of a link that needs one.
 type repair struct {
+	kind Kind
 	extract.Edit
 	link.Finding
 }
@@ -114,11 +125,18 @@ func (f *Fixer) repair(ctx context.Context, file *file, exclude func(string) boo
 		if l.Finding != nil {
 			result = link.Result{Finding: *l.Finding}
 		}
-		if result.Verdict != link.Moved && result.Verdict != link.Dead || exclude != nil && exclude(l.URL) {
+		if exclude != nil && exclude(l.URL) {
 			continue
 		}
-		r := repair{extract.Edit{Link: l}, result.Finding}
-		to, why := f.replacement(ctx, file, l, result)
+		r := repair{f.kindOf(result), extract.Edit{Link: l}, result.Finding}
+		if r.kind == "" {
+			if result.Verdict == link.Dead {
+				f.tally.Dead++
+				f.tally.Passed++
+			}
+			continue
+		}
+		to, why := f.replacement(ctx, file, l, r.kind, result)
 		if errors.Is(ctx.Err(), context.Canceled) {
 			return ctx.Err()
 		} else if why != nil {
@@ -127,7 +145,7 @@ func (f *Fixer) repair(ctx context.Context, file *file, exclude func(string) boo
 		}
 		if _, fragment, has := strings.Cut(l.URL, "#"); has {
 			r.To = string(to) + "#" + fragment
-		} else if result.MovedFragment != "" {
+		} else if result.MovedFragment != "" && r.kind != Drifted {
 			r.To = string(to) + "#" + result.MovedFragment
 		} else {
 			r.To = string(to)
@@ -141,7 +159,7 @@ func (f *Fixer) repair(ctx context.Context, file *file, exclude func(string) boo
 }
 
 // replacement returns the address that a link should have, or why it stays.
-func (f *Fixer) replacement(ctx context.Context, file *file, l extract.Link, result link.Result) (link.URL, error) {
+func (f *Fixer) replacement(ctx context.Context, file *file, l extract.Link, kind Kind, result link.Result) (link.URL, error) {
 	ref, err := link.Parse(l.URL)
 	if err != nil {
 		return "", errors.New("it is a relative link")
@@ -149,7 +167,8 @@ func (f *Fixer) replacement(ctx context.Context, file *file, l extract.Link, res
 	if err := f.untouchable(ref.URL); err != nil {
 		return "", err
 	}
-	if result.Verdict == link.Moved {
+	isMove := kind == Moved || kind == HTTPS
+	if isMove {
 		if err := f.unfitTarget(ref.URL, result); err != nil {
 			return "", err
 		}
@@ -159,10 +178,10 @@ func (f *Fixer) replacement(ctx context.Context, file *file, l extract.Link, res
 		return "", errors.New(l.NoRewrite)
 	case file.err != nil:
 		return "", file.err
-	case result.Verdict == link.Moved:
+	case isMove:
 		return result.MovedTo, nil
 	}
-	snapshot, err := f.snapshot(ctx, file, l, ref.URL)
+	snapshot, err := f.snapshot(ctx, file, l, kind, ref.URL)
 	if _, lacking := errors.AsType[noSnapshot](err); !lacking || f.Copies == "" {
 		return snapshot, err
 	}
@@ -237,6 +256,10 @@ func (f *Fixer) show(file *file, repairs []repair, before, after []byte) error {
 
 func (f *Fixer) leave(r repair, why error) {
 	f.tally.Left++
+	if r.kind == Drifted {
+		f.Note(fmt.Sprintf("%s has drifted, and is left: %v", place(r.Link), why))
+		return
+	}
 	if r.Verdict == link.Moved {
 		f.Note(fmt.Sprintf("%s has moved to %s, and is left: %v", place(r.Link), r.MovedTo, why))
 		return
@@ -270,6 +293,9 @@ func (t Tally) Summary(written bool) string {
 	}
 	if t.Left > 0 {
 		text += fmt.Sprintf("; %d left for you", t.Left)
+	}
+	if t.Passed > 0 {
+		text += fmt.Sprintf("; %d dead, which --only leaves out", t.Passed)
 	}
 	if t.Unknown > 0 {
 		text += fmt.Sprintf("; %d unknown and not touched, which holdfast check explains", t.Unknown)

@@ -25,6 +25,7 @@ type lab struct {
 	web     *webtest.Web
 	store   *cache.Store
 	options crawl.Options
+	only    []Kind
 	copies  link.URL
 }
 
@@ -105,7 +106,7 @@ func (l *lab) fix(write bool, inputs ...string) (o outcome) {
 	defer engine.Close()
 	note := func(text string) { o.notes += text + "\n" }
 	failed := func(err error) { note("error: " + err.Error()) }
-	fixer := Fixer{Engine: engine, Options: l.options, Store: storage.Of(l.store), TrustAlive: time.Hour, Copies: l.copies, Write: write, Note: note, Failed: failed,
+	fixer := Fixer{Engine: engine, Options: l.options, Store: storage.Of(l.store), TrustAlive: time.Hour, Copies: l.copies, Only: l.only, Write: write, Note: note, Failed: failed,
 		Diff: func(diff string) error {
 			o.diff += diff
 			return nil

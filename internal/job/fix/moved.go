@@ -24,7 +24,8 @@ func (f *Fixer) checkTargets(ctx context.Context) error {
 	var targets []string
 	for _, result := range f.results {
 		ref, _ := link.Parse(result.URL)
-		if result.Verdict == link.Moved && result.Via == link.ViaWeb && f.untouchable(ref.URL) == nil && unfitMove(ref.URL, result) == nil {
+		kind := f.kindOf(result)
+		if (kind == Moved || kind == HTTPS) && result.Via == link.ViaWeb && f.untouchable(ref.URL) == nil && unfitMove(ref.URL, result) == nil {
 			targets = append(targets, string(result.MovedTo))
 		}
 	}
@@ -55,8 +56,10 @@ func unfitMove(cited link.URL, result link.Result) error {
 	switch {
 	case slices.Contains(result.Warnings, link.WarnDrifted):
 		return errDrifted
-	case result.MovedTo == "", result.FinalURL == "", result.FinalURL == cited:
+	case result.MovedTo == "", result.FinalURL == "", result.FinalURL == cited, result.MovedTo == cited:
 		return errors.New("the redirects lead back to the cited address")
+	case pinsVersion(cited, result.MovedTo):
+		return errors.New("that address is of one version, and the cited one follows the newest")
 	case result.MovedTo.HasSecret() && !cited.HasSecret():
 		return errors.New("that address holds a session or a signature, which will expire")
 	case recorded.IsPrivate(cited, result.Finding) && result.MovedTo.PaceKey() != cited.PaceKey():
@@ -91,4 +94,35 @@ func byAddress(from, to link.URL) link.Reason {
 	blank := &judge.Answer{URL: to, Status: http.StatusOK, Body: []byte("<p>"), Page: &document.Page{Kind: document.HTML}}
 	finding, _ := judge.Judge(from, blank)
 	return finding.Reason
+}
+
+var trackingParameter = regexp.MustCompile(`(?i)^(utm_\w+|(mtm|pk|hsa)_\w+|_ga|_gl|_hs(enc|mi)|(fb|g|d|ms|tt|tw|y)cli?d|msclkid|gclsrc|[gw]braid|igshid|mc_[ce]id|mkt_tok|ref_src|wt\.mc_id|s_cid|cmpid)$`)
+
+// withoutTracking takes off a new address the tracking parameters that the cited one did not have.
+func withoutTracking(cited, to link.URL) link.URL {
+	address, query, hasQuery := strings.Cut(string(to), "?")
+	if !hasQuery {
+		return to
+	}
+	kept := slices.DeleteFunc(strings.Split(query, "&"), func(parameter string) bool {
+		name, _, _ := strings.Cut(parameter, "=")
+		return trackingParameter.MatchString(name) && !cited.Query().Has(name)
+	})
+	if len(kept) == 0 {
+		return link.URL(address)
+	}
+	return link.URL(address + "?" + strings.Join(kept, "&"))
+}
+
+var (
+	movingName  = regexp.MustCompile(`(?i)(?:^|[/@=._-])(latest|stable|current|lts|nightly)(?:$|[/&._-])`)
+	versionName = regexp.MustCompile(`(?i)(?:^|[/@=_-])v?\d+(?:\.\w+)*(?:$|[/&_-])`)
+)
+
+// pinsVersion reports whether an address that follows a project's releases has become that of one release.
+func pinsVersion(cited, to link.URL) bool {
+	from, now := cited.RequestURI(), to.RequestURI()
+	isNew := func(version string) bool { return !strings.Contains(from, version) }
+	return len(movingName.FindAllString(now, -1)) < len(movingName.FindAllString(from, -1)) &&
+		slices.ContainsFunc(versionName.FindAllString(now, -1), isNew)
 }
