@@ -6,10 +6,10 @@ branding:
 
 inputs:
   paths:
-    description: Files, folders and URLs to check, one a line
+    description: Files, folders, globs and URLs to check, one a line
     default: .
   changed-since:
-    description: Check only the links added since this git ref; the checkout needs fetch-depth 0
+    description: Check only the links added or broken since this git ref; the checkout needs fetch-depth 0
     default: ""
   args:
     description: More arguments for holdfast check, one a line, such as --exclude=example.org or --render=never

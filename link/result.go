@@ -58,6 +58,10 @@ type Result struct {
 	CheckedAt time.Time  `json:"checked_at"`
 	Warnings  []Warning  `json:"warnings"`
 	Cited     []Citation `json:"cited"`
+	// Target is, for a link that was looked up on disk, the path that it leads to from the working folder, with any fragment.
+	Target string `json:"target,omitempty"`
+	// InBaseline says that the link is known to be this bad, and so fails nothing.
+	InBaseline bool `json:"in_baseline,omitempty"`
 	// Was is the verdict that the store held before this run, if any.
 	Was Verdict `json:"was,omitempty"`
 	// Archive is set by runs that keep pages.

@@ -3,12 +3,14 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/holdfast/holdfast/crawl"
 	"github.com/holdfast/holdfast/internal/input/gather"
+	"github.com/holdfast/holdfast/internal/job/baseline"
 	"github.com/holdfast/holdfast/internal/storage"
 )
 
@@ -17,10 +19,11 @@ const checkDeadline = 9 * time.Minute
 
 // checkOptions are the flags that check and archive share.
 type checkOptions struct {
-	inputs inputFlags
-	engine engineFlags
-	report reportFlags
-	keep   bool
+	inputs                  inputFlags
+	engine                  engineFlags
+	report                  reportFlags
+	keep                    bool
+	offline, updateBaseline bool // of check alone
 }
 
 func newCheckCommand(a *app) *cobra.Command {
@@ -31,9 +34,12 @@ func newCheckCommand(a *app) *cobra.Command {
 ` + inputsHelp + `
 
 Exit status: 0, nothing is dead; 1, something is; 2, the job could not be done.`,
-		Example: "  holdfast check posts/\n  holdfast check --changed-since origin/main --format github .\n  holdfast check --site http://localhost:1313/",
+		Example: "  holdfast check posts/\n  holdfast check --offline --fragments public/\n  holdfast check --changed-since origin/main --format github .\n  holdfast check --site http://localhost:1313/",
 	}
-	new(checkOptions).attach(cmd, a, checkDeadline)
+	o := new(checkOptions)
+	o.attach(cmd, a, checkDeadline)
+	cmd.Flags().BoolVar(&o.offline, "offline", false, "check only the links to files, with no request and no store")
+	cmd.Flags().BoolVar(&o.updateBaseline, "update-baseline", false, "write the dead and unknown links to "+baseline.Name+", so that they fail no later run")
 	return cmd
 }
 
@@ -52,6 +58,7 @@ func (o *checkOptions) job(cmd *cobra.Command, a *app, args []string) (*gather.J
 		return nil, err
 	}
 	job.Extract.Fragments, job.Shard = o.engine.Fragments, o.engine.Shard
+	o.report.sites = job.Extract.Sites
 	return job, nil
 }
 
@@ -60,15 +67,37 @@ func runCheck(cmd *cobra.Command, a *app, o *checkOptions, args []string) error 
 	if err != nil {
 		return err
 	}
+	if o.offline {
+		return o.runOffline(cmd, a, job)
+	}
 	return o.engine.run(cmd.Context(), a, func(ctx context.Context, engine *crawl.Engine, store *storage.Store) error {
 		pass := engine.Check
 		if o.keep {
 			pass = engine.Archive
 		}
 		job.Use(engine)
-		return o.report.run(a, store, cmd.Name(), o.keep, func(report crawl.Report) error {
+		check := func(report crawl.Report) error {
 			err := job.Run(ctx, store, pass, nil, report)
 			return cmp.Or(err, o.inputs.outcome(job))
+		}
+		if o.keep {
+			return o.report.run(a, store, cmd.Name(), true, check)
+		}
+		return o.report.run(a, store, cmd.Name(), false, func(report crawl.Report) error {
+			return o.againstBaseline(ctx, a, job, report, check)
 		})
+	})
+}
+
+func (o *checkOptions) runOffline(cmd *cobra.Command, a *app, job *gather.Job) error {
+	if len(job.From)+len(job.Sites) > 0 {
+		return usageError{errors.New("--offline makes no request, so it does not go with --from or --site"), cmd.CommandPath()}
+	}
+	check := func(report crawl.Report) error {
+		err := job.RunOffline(cmd.Context(), report)
+		return cmp.Or(err, o.inputs.outcome(job))
+	}
+	return o.report.run(a, nil, cmd.Name(), false, func(report crawl.Report) error {
+		return o.againstBaseline(cmd.Context(), a, job, report, check)
 	})
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/holdfast/holdfast/crawl"
+	"github.com/holdfast/holdfast/internal/input/extract/site"
 	"github.com/holdfast/holdfast/internal/storage"
 	"github.com/holdfast/holdfast/internal/ui/report"
 	"github.com/holdfast/holdfast/link"
@@ -17,6 +18,32 @@ import (
 type reportFlags struct {
 	format          report.Format
 	strict, verbose bool
+
+	sites   *site.Sites // of the inputs, if the command has any
+	remarks []report.Remark
+}
+
+// remark adds a list to the report, unless it is empty.
+func (f *reportFlags) remark(r report.Remark) {
+	if len(r.Items) > 0 {
+		f.remarks = append(f.remarks, r)
+	}
+}
+
+// conclude returns what the results do not tell of a run. What a format for programs has no place for goes to the console.
+func (f *reportFlags) conclude(a *app) report.Run {
+	var run report.Run
+	if f.sites != nil {
+		run.BuildCommand = f.sites.BuildCommand()
+		f.remark(report.Remark{Title: "Orphan pages", Items: f.sites.Orphans(), Advice: "No other page of the site links to these."})
+	}
+	run.Elapsed, run.Remarks = time.Since(a.started), f.remarks
+	if !f.format.ForPeople() {
+		for _, remark := range f.remarks {
+			a.console.note(remark.String())
+		}
+	}
+	return run
 }
 
 func (f *reportFlags) add(cmd *cobra.Command) {
@@ -27,7 +54,7 @@ func (f *reportFlags) add(cmd *cobra.Command) {
 }
 
 // run writes the report on what job finds, even if it ends in an error. A run
-// that keeps pages fails for its findings only if it is strict.
+// that keeps pages fails for its findings only if it is strict. The store may be nil.
 func (f *reportFlags) run(a *app, store *storage.Store, command string, keeps bool, job func(crawl.Report) error) error {
 	onTerminal := isTerminal(a.stdout)
 	reporter := report.New(a.stdout, f.format, report.Options{
@@ -38,11 +65,11 @@ func (f *reportFlags) run(a *app, store *storage.Store, command string, keeps bo
 	if tally.Links == 0 && err != nil {
 		return err
 	}
-	if err == nil {
+	if err == nil && store != nil {
 		store.SaveRun(storage.Run{Command: command, Started: a.started, Ended: time.Now(), Verdicts: map[link.Verdict]int{
 			link.Alive: tally.Alive, link.Moved: tally.Moved, link.Dead: tally.Dead, link.Unknown: tally.Unknown, link.Skipped: tally.Skipped}})
 	}
-	err = cmp.Or(err, reporter.Close(report.Run{Elapsed: time.Since(a.started)}))
+	err = cmp.Or(err, reporter.Close(f.conclude(a)))
 	if err == nil && tally.Fails(f.strict) && (f.strict || !keeps) {
 		return errFindings
 	}

@@ -43,6 +43,7 @@ type Job struct {
 	record  *cited.Recorder // nil if the job has no store
 	failed  bool
 	found   int
+	read    []string // the names of the files and pages
 	settled map[settledKey]*link.Result
 	order   []settledKey
 }
@@ -65,6 +66,9 @@ func (j *Job) files(ctx context.Context) iter.Seq[extract.File] {
 				return true
 			}
 			j.found += len(file.Links)
+			if file.Name != "" && !file.More {
+				j.read = append(j.read, file.Name)
+			}
 			return yield(file)
 		}
 		opts := j.Extract
@@ -116,6 +120,14 @@ func (j *Job) Mentions(ctx context.Context) iter.Seq[link.Mention] {
 
 // Found counts the links in the files yielded so far.
 func (j *Job) Found() int { return j.found }
+
+// Covered names the files and pages of which the job has reported on every link.
+func (j *Job) Covered() []string {
+	if j.Keep != nil || j.Shard.Count > 1 {
+		return nil
+	}
+	return j.read
+}
 
 // A Pass is [crawl.Engine.Check] or [crawl.Engine.Archive].
 type Pass func(context.Context, iter.Seq[link.Mention], crawl.Report) error
@@ -189,7 +201,7 @@ func (j *Job) settle(l extract.Link) {
 	key := settledKey{link.Redact(l.URL), l.Target}
 	result := j.settled[key]
 	if result == nil {
-		result = &link.Result{URL: key.url, Finding: *l.Finding, CheckedAt: time.Now().UTC().Truncate(time.Second)}
+		result = &link.Result{URL: key.url, Target: key.target, Finding: *l.Finding, CheckedAt: time.Now().UTC().Truncate(time.Second)}
 		if l.Warning != "" {
 			result.Warnings = []link.Warning{l.Warning}
 		}

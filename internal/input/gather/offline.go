@@ -11,6 +11,7 @@ import (
 // RunOffline reports on every link of the job with no request and no store. Those on the web are skipped.
 func (j *Job) RunOffline(ctx context.Context, report crawl.Report) error {
 	j.settled, j.Extract.Piece = map[settledKey]*link.Result{}, piece
+	j.Extract.Offline, j.Extract.Resolves = true, nil
 	for file := range j.files(ctx) {
 		if err := context.Cause(ctx); err != nil {
 			return err

@@ -185,9 +185,9 @@ func (f *File) where(path ...string) string {
 // Flags that a stranger could do harm with: by reaching other addresses, by
 // changing files, by running programs, or by laying the store open.
 var (
-	trustedFlags = []string{"proxy", "allow-private", "write", "from", "site", "addr", "include-private", "repair", "forget", "config", "discussions", "wayback",
+	trustedFlags = []string{"proxy", "allow-private", "write", "update-baseline", "from", "site", "addr", "include-private", "repair", "forget", "config", "discussions", "wayback",
 		"browser", "no-browser-sandbox", "notify", "metrics"}
-	pathFlags = []string{"store", "to"}
+	pathFlags = []string{"store", "root", "to"}
 )
 
 // Flags returns those of the file's flags that wanted picks, with variables expanded.

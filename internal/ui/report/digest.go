@@ -24,6 +24,8 @@ const (
 	uncaptured
 	changed
 	added
+	known     // dead or unknown, as the baseline says
+	forbidden // by robots.txt
 	skipped
 	alive
 )
@@ -57,6 +59,8 @@ var sections = [...]struct {
 	uncaptured:  {title: "Still without a good capture", level: warning},
 	changed:     {title: "Changed", level: notice},
 	added:       {title: "New"},
+	known:       {title: "In the baseline", id: "skipped", summed: true},
+	forbidden:   {title: "Skipped", id: "skipped", summed: true},
 	skipped:     {title: "Skipped", id: "skipped", summed: true},
 	alive:       {title: "Alive", id: "alive", summed: true},
 }
@@ -71,6 +75,8 @@ var warningAdvice = map[link.Warning]string{
 	link.WarnTruncated:       "The body broke off on every attempt; the next run tries again.",
 	link.WarnTooLarge:        "A limit of size or count was hit, so not all of the page was read or kept; see --max-size.",
 }
+
+const knownAdvice = "These are as dead or unknown as .holdfast-baseline says, and fail nothing; --verbose lists them."
 
 // maxListed is the length of a list in the report of a run that keeps pages.
 const maxListed = 20
@@ -110,16 +116,18 @@ func (d *digest) add(r *link.Result) {
 	d.tally.Add(r)
 	night := d.forPeople && r.Archive != nil
 
-	section, reason := sectionOf(r), r.Reason
+	section, reason, advice := sectionOf(r), r.Reason, r.Reason.Advice()
 	switch {
-	case night && isGone(r):
+	case r.InBaseline:
+		section, reason, advice = known, "", knownAdvice
+	case d.forPeople && r.Verdict == link.Dead && r.Was.Works():
 		section = gone
 	case night && section == unknown:
 		section = unreachable
 	case reason == link.Throttled && !d.Verbose:
-		reason = link.HostParked // the refusal and what followed from it share a line
+		reason, advice = link.HostParked, link.HostParked.Advice() // the refusal and what followed from it share a line
 	}
-	own := d.group(topic{section, string(reason)}, reason.Advice())
+	own := d.group(topic{section, string(reason)}, advice)
 	if sections[section].summed && !d.Verbose {
 		own.addToSum(r)
 	} else {
@@ -154,6 +162,8 @@ func sectionOf(r *link.Result) section {
 		return moved
 	case r.Reason == link.Malformed:
 		return malformed
+	case r.Reason == link.Disallowed:
+		return forbidden
 	case r.Verdict == link.Skipped:
 		return skipped
 	case r.Reason == link.Throttled, r.Reason == link.HostParked, r.Reason == link.OverBudget:
@@ -192,11 +202,12 @@ func (d *digest) list(g *group, r *link.Result) {
 
 func (g *group) addToSum(r *link.Result) {
 	var host string
-	if g.section == heldUp {
-		if host = r.Host; host == "" {
-			ref, _ := link.Parse(r.URL)
-			host = ref.URL.PaceKey()
+	if g.section == heldUp || g.section == forbidden {
+		ref, _ := link.Parse(r.URL)
+		if g.section == forbidden {
+			ref.URL = cmp.Or(r.FinalURL, ref.URL) // a redirect may have led to the host that says no
 		}
+		host = cmp.Or(r.Host, ref.URL.PaceKey())
 	}
 	s := g.sums[host]
 	if s == nil {

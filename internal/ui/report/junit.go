@@ -64,7 +64,7 @@ func (s *junitSuite) add(g *group, c junitCase, message, cited string) {
 	case g.level == failure:
 		c.Failure = &junitOutcome{message, cited}
 		s.Failures++
-	case g.section.isUnknown() || g.section == skipped || g.section == malformed:
+	case g.section.isUnknown() || g.section >= known && g.section <= skipped || g.section == malformed:
 		c.Skipped = &junitOutcome{message, cited}
 		s.Skipped++
 	case g.section != alive:

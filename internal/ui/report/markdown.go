@@ -8,7 +8,7 @@ import (
 
 // writeMarkdown puts the summary first, as a comment is read from the top.
 func writeMarkdown(w *bufio.Writer, d *digest, run Run) error {
-	fmt.Fprintf(w, "## Link report\n\n**%s**\n", d.tally.summary(run))
+	fmt.Fprintf(w, "## Link report\n\n**%s**\n", d.tally.summaryWith(run, code))
 	for _, g := range d.sorted() {
 		if g.section == alive && !d.Verbose {
 			continue
@@ -23,6 +23,16 @@ func writeMarkdown(w *bufio.Writer, d *digest, run Run) error {
 		}
 		if items := d.markdownItems(g); len(items) > 0 {
 			fmt.Fprintf(w, "\n%s\n", strings.Join(items, "\n"))
+		}
+	}
+	for _, remark := range run.Remarks {
+		fmt.Fprintf(w, "\n### %s (%s)\n\n%s\n\n", remark.Title, number(len(remark.Items)), remark.Advice)
+		items, more := remark.Listed(d.Verbose)
+		for _, item := range items {
+			fmt.Fprintln(w, "- "+code(item))
+		}
+		if more > 0 {
+			fmt.Fprintln(w, "- "+andMore(more))
 		}
 	}
 	return nil

@@ -56,7 +56,34 @@ type Options struct {
 // A Run is what the results do not tell of a run.
 type Run struct {
 	Elapsed time.Duration
+	// BuildCommand would check the links that are unresolved, if one is known.
+	BuildCommand string
+	// Remarks are printed by the formats for which [Format.ForPeople] is true.
+	Remarks []Remark
 }
+
+// A Remark lists things that are no links of the run, such as pages that nothing leads to.
+type Remark struct {
+	Title, Advice string
+	Items         []string
+}
+
+// Listed returns the items to print, and how many are left out.
+func (r Remark) Listed(verbose bool) (items []string, more int) {
+	if verbose || len(r.Items) <= maxListed {
+		return r.Items, 0
+	}
+	return r.Items[:maxListed], len(r.Items) - maxListed
+}
+
+// String says it all in a line.
+func (r Remark) String() string {
+	items, more := r.Listed(false)
+	return note{strings.ToLower(r.Title[:1]) + r.Title[1:] + ":", items, more}.format(Clean)
+}
+
+// ForPeople reports whether f is read as it stands, and not by a program.
+func (f Format) ForPeople() bool { return f == Text || f == Markdown }
 
 // A Reporter writes one report. It is not safe for concurrent use.
 type Reporter interface {

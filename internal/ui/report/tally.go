@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 	"time"
@@ -13,6 +14,8 @@ type Tally struct {
 	Links                                int
 	Alive, Moved, Dead, Unknown, Skipped int
 	Unasked                              int // among the unknown
+	KnownDead, KnownUnknown              int // among those, as the baseline has them
+	Unresolved                           int // among the skipped
 	Warned, Cached                       int
 
 	// These count only results of runs that keep pages.
@@ -34,6 +37,9 @@ func (t *Tally) Add(r *link.Result) {
 	count(&t.Unknown, r.Verdict == link.Unknown)
 	count(&t.Skipped, r.Verdict == link.Skipped)
 	count(&t.Unasked, r.Reason.Unasked())
+	count(&t.KnownDead, r.InBaseline && r.Verdict == link.Dead)
+	count(&t.KnownUnknown, r.InBaseline && r.Verdict == link.Unknown)
+	count(&t.Unresolved, r.Reason == link.Unresolved)
 	count(&t.Warned, len(r.Warnings) > 0)
 	count(&t.Cached, r.Cached)
 	if r.Archive != nil {
@@ -45,8 +51,10 @@ func (t *Tally) Add(r *link.Result) {
 	}
 }
 
-// Fails reports whether a link is dead or, if strict, unknown.
-func (t Tally) Fails(strict bool) bool { return t.Dead > 0 || strict && t.Unknown > 0 }
+// Fails reports whether a link is dead or, if strict, unknown, and not in the baseline.
+func (t Tally) Fails(strict bool) bool {
+	return t.Dead > t.KnownDead || strict && t.Unknown > t.KnownUnknown
+}
 
 func isGone(r *link.Result) bool { return r.Archive != nil && r.Verdict == link.Dead && r.Was.Works() }
 
@@ -57,7 +65,10 @@ func lacksCapture(r *link.Result) bool {
 }
 
 // summary is the last line of a report.
-func (t Tally) summary(run Run) string {
+func (t Tally) summary(run Run) string { return t.summaryWith(run, Clean) }
+
+// summaryWith writes a command, which has a folder's name in it, through quote.
+func (t Tally) summaryWith(run Run, quote func(string) string) string {
 	var parts []string
 	always := func(n int, what string) { parts = append(parts, number(n)+" "+what) }
 	ifAny := func(n int, what string) {
@@ -89,12 +100,21 @@ func (t Tally) summary(run Run) string {
 	}
 	line := sentence(start + ": ")
 
+	if known := t.KnownDead + t.KnownUnknown; known > 0 {
+		always(t.Dead-t.KnownDead, "dead")
+		ifAny(t.Unknown-t.KnownUnknown, "unknown")
+		line += sentence(" Beyond the " + number(known) + " in the baseline: ")
+	}
 	if t.Archived > 0 {
 		always(t.New, "new")
 		always(t.Changed, "changed")
 		ifAny(t.Gone, "gone")
 		ifAny(t.Uncaptured, "without a good capture")
 		line += sentence(" Archive: ")
+	}
+	if t.Unresolved > 0 {
+		command := cmp.Or(run.BuildCommand, "holdfast check --root DIR DIR")
+		line += " " + number(t.Unresolved) + " unresolved; check the built site with: " + quote(command)
 	}
 	return line
 }

@@ -42,10 +42,21 @@ func writeText(w *bufio.Writer, d *digest, run Run) error {
 		}
 		fmt.Fprintln(w)
 	}
+	for _, remark := range run.Remarks {
+		fmt.Fprintf(w, "%s (%s)\n%s\n", d.paint(levelStyles[notice], remark.Title), number(len(remark.Items)), d.paint(faint, remark.Advice))
+		items, more := remark.Listed(d.Verbose)
+		for _, item := range items {
+			fmt.Fprintln(w, "  "+Clean(item))
+		}
+		if more > 0 {
+			fmt.Fprintln(w, "  "+d.paint(faint, andMore(more)))
+		}
+		fmt.Fprintln(w)
+	}
 	outcome := passStyle
 	if d.tally.Fails(d.Strict) {
 		outcome = levelStyles[failure]
-	} else if d.tally.Unknown > 0 {
+	} else if d.tally.Unknown > d.tally.KnownUnknown {
 		outcome = levelStyles[warning]
 	}
 	fmt.Fprintln(w, d.paint(outcome, d.tally.summary(run)))

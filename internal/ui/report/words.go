@@ -138,9 +138,11 @@ func (g *group) unlisted() string {
 	case len(g.listed) == 0:
 		return plural(n, "link") + " never asked"
 	default:
-		return "and " + number(n) + " more; --verbose lists them all"
+		return andMore(n)
 	}
 }
+
+func andMore(n int) string { return "and " + number(n) + " more; --verbose lists them all" }
 
 // message says all about one link in a clean line, for formats with no headings.
 func (d *digest) message(g *group, r *link.Result) string {
