@@ -19,6 +19,7 @@ import (
 	"github.com/holdfast/holdfast/internal/job/export/wacz"
 	"github.com/holdfast/holdfast/internal/storage"
 	"github.com/holdfast/holdfast/internal/storage/recorded"
+	"github.com/holdfast/holdfast/internal/storage/scratch"
 	"github.com/holdfast/holdfast/internal/ui/saved"
 	"github.com/holdfast/holdfast/link"
 )
@@ -94,6 +95,7 @@ type exporter struct {
 	whole    *storage.Reader
 	privacy  *recorded.Privacy // nil if nothing is left out as private
 	drafts   *draft.Folder
+	space    *scratch.Space
 	manifest *Manifest
 }
 
@@ -110,6 +112,8 @@ func (j Job) Run(ctx context.Context, pages saved.Pages) (*Manifest, error) {
 		return nil, fmt.Errorf("write %s: %w", j.To, err)
 	}
 	defer x.drafts.Remove()
+	x.space = scratch.In(filepath.Dir(j.To))
+	defer x.space.Close()
 
 	data, err := x.newOutput(j.To)
 	if err != nil {
@@ -136,7 +140,7 @@ func (x *exporter) write(ctx context.Context, w io.Writer) (err error) {
 	if x.Table == "" {
 		return x.writeWACZ(ctx, w)
 	}
-	x.pages, x.privacy, err = x.Filter.Publishable(ctx, x.pages)
+	x.pages, x.privacy, err = x.Filter.Publishable(ctx, x.pages, x.space)
 	switch {
 	case err != nil:
 		return err
@@ -151,7 +155,7 @@ func (x *exporter) write(ctx context.Context, w io.Writer) (err error) {
 }
 
 func (x *exporter) writeWACZ(ctx context.Context, w io.Writer) error {
-	summary, err := wacz.Write(ctx, w, x.pages, x.Filter, x.Software)
+	summary, err := wacz.Write(ctx, w, x.pages, x.Filter, x.Software, x.space)
 	x.manifest.Counts["pages"], x.manifest.Counts["records"] = summary.Pages, summary.Records
 	x.manifest.omit(leftPrivate, summary.Private)
 	x.manifest.omit(leftDrifted, summary.Drifted)

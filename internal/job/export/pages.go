@@ -62,7 +62,7 @@ const lookAhead = 8
 // pageRows extracts on all cores, and emits in the order of the URLs.
 func (x *exporter) pageRows(ctx context.Context, emit func(*pageRow) error) error {
 	wanted := func(l storage.Link) bool { return x.Filter.Verdict(l.Last.Verdict) }
-	signals, err := x.pages.SiteSignals(ctx)
+	signals, err := x.pages.SiteSignals(ctx, x.space)
 	if err != nil {
 		return err
 	}

@@ -19,6 +19,7 @@ import (
 	"github.com/holdfast/holdfast/internal/dev/webtest"
 	"github.com/holdfast/holdfast/internal/storage"
 	"github.com/holdfast/holdfast/internal/storage/recorded"
+	"github.com/holdfast/holdfast/internal/storage/scratch"
 	"github.com/holdfast/holdfast/link"
 )
 
@@ -179,7 +180,7 @@ func TestCookiesMakeOneCapturePrivate(t *testing.T) {
 			sources := must(Find([]string{file}, dir))
 			sources.Public = step.public
 			summary := must(sources.Into(t.Context(), store, nil))
-			newest, _, err := store.Filtered(must(recorded.Survey(t.Context(), store.Reader))).Newest("http://old.test/a", storage.Good, time.Time{})
+			newest, _, err := store.Filtered(must(recorded.Survey(t.Context(), store.Reader, scratch.In("")))).Newest("http://old.test/a", storage.Good, time.Time{})
 			got := string(must(store.Content(must(newest, err).Record, 100)))
 			if got != step.want || summary.Captures != step.added || summary.Private != step.private {
 				t.Errorf("%+v: got %q and %+v", step, got, summary)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/job/export/wacz"
 	"github.com/holdfast/holdfast/internal/storage"
+	"github.com/holdfast/holdfast/internal/storage/scratch"
 	"github.com/holdfast/holdfast/internal/ui/saved"
 	"github.com/holdfast/holdfast/link"
 	"github.com/holdfast/holdfast/sources/all"
@@ -38,7 +39,7 @@ func TestOurOwnWACZComesBack(t *testing.T) {
 			store.SaveCapture(storage.Capture{URL: u, At: record.Date, RecordID: record.ID, Standing: standing, Finding: link.Because(link.OK, "")})
 		}
 		check(store.Sync())
-		must(wacz.Write(t.Context(), &exported, saved.Pages{Store: store.Reader}, saved.Filter{}, "holdfast/test"))
+		must(wacz.Write(t.Context(), &exported, saved.Pages{Store: store.Reader}, saved.Filter{}, "holdfast/test", scratch.In("")))
 	})
 	for _, data := range [][]byte{exported.Bytes(), repacked(exported.Bytes())} {
 		path, dir := filepath.Join(t.TempDir(), "nights.wacz"), t.TempDir()

@@ -18,6 +18,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/storage"
 	"github.com/holdfast/holdfast/internal/storage/recorded"
+	"github.com/holdfast/holdfast/internal/storage/scratch"
 	"github.com/holdfast/holdfast/internal/ui/saved"
 	"github.com/holdfast/holdfast/link"
 )
@@ -77,7 +78,7 @@ func (r *retention) Expires(id string) bool { return r.expiring[id] }
 
 // apply works out what the policy keeps of a store, which nobody may write to meanwhile.
 func (p Policy) apply(ctx context.Context, pages saved.Pages) (*retention, error) {
-	privacy, err := recorded.Survey(ctx, pages.Store)
+	privacy, err := recorded.Survey(ctx, pages.Store, scratch.In(pages.Store.Dir()))
 	if err != nil {
 		return nil, err
 	}

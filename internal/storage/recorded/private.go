@@ -1,11 +1,13 @@
 package recorded
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
 
 	"github.com/holdfast/holdfast/internal/storage"
+	"github.com/holdfast/holdfast/internal/storage/scratch"
 	"github.com/holdfast/holdfast/link"
 )
 
@@ -22,30 +24,37 @@ func IsPrivate(u link.URL, f link.Finding) bool { return f.Private || u.HasSecre
 // It is a [storage.Filter] that shows what is public, and is safe for concurrent use.
 type Privacy struct {
 	store *storage.Reader
+	space *scratch.Space
 	// marked has the IDs of the records that are marked as private.
-	marked map[string]bool
+	marked *scratch.Set[string]
 	// markedURLs has the URLs of those records.
-	markedURLs map[link.URL]bool
+	markedURLs *scratch.Set[link.URL]
+	// unmarked has the other records, if anything is private.
+	unmarked versions
 	// doubted has the addresses that count as private unless they are handed out.
-	doubted map[link.URL]bool
+	doubted *scratch.Set[link.URL]
 	// handedOut takes a reading of every public page, so it waits until it is needed.
-	handedOut func() (map[link.URL]bool, error)
+	handedOut func() (*scratch.Set[link.URL], error)
 }
 
-// Survey finds out what is private in a store. The result may be used for as long as ctx lasts.
-func Survey(ctx context.Context, store *storage.Reader) (*Privacy, error) {
-	p := &Privacy{store: store, marked: map[string]bool{}, markedURLs: map[link.URL]bool{}, doubted: map[link.URL]bool{}}
-	p.handedOut = sync.OnceValues(func() (map[link.URL]bool, error) { return p.findHandedOut(ctx) })
-	return p, p.findDoubted(ctx)
+// Survey finds out what is private in a store. The result may be used for as long as ctx and space last.
+func Survey(ctx context.Context, store *storage.Reader, space *scratch.Space) (*Privacy, error) {
+	p := &Privacy{store: store, space: space,
+		marked: scratch.NewSet[string](space), markedURLs: scratch.NewSet[link.URL](space), doubted: scratch.NewSet[link.URL](space)}
+	p.handedOut = sync.OnceValues(func() (*scratch.Set[link.URL], error) { return p.findHandedOut(ctx) })
+	err := p.findDoubted(ctx)
+	return p, cmp.Or(err, space.Err())
 }
 
-// Address reports whether u itself is a secret.
+// Address reports whether u itself is a secret. Every answer that something is
+// public ends with this one, which fails if a set could not be read.
 func (p *Privacy) Address(u link.URL) (private bool, _ error) {
-	if !p.doubted[u] {
-		return u.HasSecret(), nil
+	if !p.doubted.Has(u) {
+		return u.HasSecret(), p.space.Err()
 	}
 	handedOut, err := p.handedOut()
-	return !handedOut[u], err
+	private = !handedOut.Has(u)
+	return private, cmp.Or(err, p.space.Err())
 }
 
 // Record reports whether a record is private.
@@ -58,7 +67,7 @@ func (p *Privacy) Record(record storage.Record) (private bool, _ error) {
 
 // ShowsCapture reports whether a capture is public.
 func (p *Privacy) ShowsCapture(c storage.Capture) (bool, error) {
-	if c.Private || p.marked[c.RecordID] {
+	if c.Private || p.marked.Has(c.RecordID) {
 		return false, nil
 	}
 	private, err := p.Address(c.URL)
@@ -119,16 +128,16 @@ func (p *Privacy) isPrivateCheck(u link.URL, check storage.Change) (bool, error)
 	if check.Private {
 		return true, nil
 	}
-	if p.doubted[check.FinalURL] {
+	if p.doubted.Has(check.FinalURL) {
 		private, err := p.Address(check.FinalURL)
 		if private || err != nil {
 			return true, err
 		}
 	}
-	if !p.markedURLs[u] && !p.markedURLs[check.FinalURL] {
+	if !p.markedURLs.Has(u) && !p.markedURLs.Has(check.FinalURL) {
 		return false, nil
 	}
 	// An imported verdict may have the mark on its record alone.
 	captures, err := p.store.CapturesOf(u)
-	return slices.ContainsFunc(captures, func(c storage.Capture) bool { return c.At.Equal(check.At) && p.marked[c.RecordID] }), err
+	return slices.ContainsFunc(captures, func(c storage.Capture) bool { return c.At.Equal(check.At) && p.marked.Has(c.RecordID) }), err
 }

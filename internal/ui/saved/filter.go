@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/holdfast/holdfast/internal/storage/recorded"
+	"github.com/holdfast/holdfast/internal/storage/scratch"
 	"github.com/holdfast/holdfast/link"
 )
 
@@ -23,11 +24,11 @@ type Filter struct {
 
 // Publishable returns the pages that an export may hold, and the rule that they
 // were picked by. That is nil if the filter includes what is private.
-func (f Filter) Publishable(ctx context.Context, pages Pages) (Pages, *recorded.Privacy, error) {
+func (f Filter) Publishable(ctx context.Context, pages Pages, space *scratch.Space) (Pages, *recorded.Privacy, error) {
 	if f.IncludePrivate {
 		return pages, nil, nil
 	}
-	privacy, err := recorded.Survey(ctx, pages.Store)
+	privacy, err := recorded.Survey(ctx, pages.Store, space)
 	pages.Store = pages.Store.Filtered(privacy)
 	return pages, privacy, err
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/holdfast/holdfast/internal/page/document"
 	"github.com/holdfast/holdfast/internal/storage"
 	"github.com/holdfast/holdfast/internal/storage/recorded"
+	"github.com/holdfast/holdfast/internal/storage/scratch"
 	"github.com/holdfast/holdfast/internal/web/robots"
 	"github.com/holdfast/holdfast/link"
 )
@@ -112,13 +113,26 @@ func optOutsIn(name, value string) (found []OptOut) {
 // SiteSignals tells what each site's newest stored robots.txt says of training. It is safe for concurrent use.
 type SiteSignals struct {
 	store  *storage.Reader
-	newest map[link.URL]storage.Record
+	newest *scratch.Map[link.URL, answer]
+	space  *scratch.Space
 	parsed memo.Memo[string, robots.Training] // by origin
 }
 
+// An answer is a record with the ID that its JSON leaves out.
+type answer struct {
+	RecordID string
+	storage.Record
+}
+
+func (s *SiteSignals) newestOf(u link.URL) (_ storage.Record, found bool, _ error) {
+	a, found := s.newest.Get(u)
+	a.ID = a.RecordID
+	return a.Record, found, s.space.Err()
+}
+
 // SiteSignals goes through the store's records once.
-func (p Pages) SiteSignals(ctx context.Context) (*SiteSignals, error) {
-	s := &SiteSignals{store: p.Store, newest: map[link.URL]storage.Record{}}
+func (p Pages) SiteSignals(ctx context.Context, space *scratch.Space) (*SiteSignals, error) {
+	s := &SiteSignals{store: p.Store, space: space, newest: scratch.NewMap[link.URL, answer](space)}
 	s.parsed.Size = 1000
 	for record, err := range p.Store.Records() {
 		if err := cmp.Or(err, ctx.Err()); err != nil {
@@ -126,8 +140,11 @@ func (p Pages) SiteSignals(ctx context.Context) (*SiteSignals, error) {
 		}
 		// A server's failure says nothing new.
 		isAnswer := record.Status < http.StatusInternalServerError && record.Status != http.StatusTooManyRequests
-		if strings.HasSuffix(string(record.URL), "/robots.txt") && isAnswer && record.Date.After(s.newest[record.URL].Date) {
-			s.newest[record.URL] = record
+		if !strings.HasSuffix(string(record.URL), "/robots.txt") || !isAnswer {
+			continue
+		}
+		if known, _ := s.newest.Get(record.URL); record.Date.After(known.Date) {
+			s.newest.Put(record.URL, answer{record.ID, record})
 		}
 	}
 	return s, nil
@@ -140,13 +157,12 @@ func (s *SiteSignals) RefuseTraining(u link.URL) (bool, error) {
 }
 
 func (s *SiteSignals) read(origin string) (robots.Training, error) {
-	start, found := s.newest[link.URL(origin+"/robots.txt")]
-	if !found {
-		return nil, nil
+	start, found, err := s.newestOf(link.URL(origin + "/robots.txt"))
+	if !found || err != nil {
+		return nil, err
 	}
 	chain, err := recorded.Follow(s.store, start, func(u link.URL, _ []storage.Record) (storage.Record, bool, error) {
-		record, found := s.newest[u]
-		return record, found, nil
+		return s.newestOf(u)
 	})
 	if err != nil || chain.End == nil || chain.End.Status >= http.StatusBadRequest {
 		return nil, err

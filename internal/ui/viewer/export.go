@@ -9,7 +9,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
+	"iter"
 	"net/http"
 	"path"
 	"regexp"
@@ -25,6 +27,7 @@ import (
 	"github.com/holdfast/holdfast/internal/page/pdf"
 	"github.com/holdfast/holdfast/internal/storage"
 	"github.com/holdfast/holdfast/internal/storage/cited"
+	"github.com/holdfast/holdfast/internal/storage/scratch"
 	"github.com/holdfast/holdfast/internal/ui/saved"
 	"github.com/holdfast/holdfast/internal/ui/viewer/reading"
 	"github.com/holdfast/holdfast/internal/ui/viewer/replay"
@@ -43,21 +46,25 @@ type export struct {
 	site   Site
 	filter saved.Filter
 	folder *folder
-	pages  []*exported
+	space  *scratch.Space
+	pages  *scratch.List[exported]
 	losses []loss
 	// hasFiles says that some file has cited a link.
 	hasFiles bool
 	// paths finds a page by its link, or by the address that it was served from.
-	paths map[link.URL]string
+	paths *scratch.Map[link.URL, string]
 }
 
+// An exported is a link's copy, as the site has it.
 type exported struct {
-	storage.Copy
-	Link        link.URL
+	Link          link.URL
+	At            time.Time
+	RecordID, Via string
+	Form          reading.Form
+	// Title is known once the page is written.
 	Path, Title string
 	// Drifted says that a later capture differs.
 	Drifted bool
-	form    reading.Form
 }
 
 // A Site counts the pages of a static site, those of them whose later captures
@@ -68,22 +75,32 @@ type Site struct{ Pages, Drifted, Private, NoArchive int }
 // its images, an index, and a map of URLs to copies. It removes what an earlier export wrote
 // and this one did not, and neither replaces nor removes any other file.
 func ExportSite(ctx context.Context, dir string, pages saved.Pages, filter saved.Filter) (Site, error) {
-	public, _, err := filter.Publishable(ctx, pages)
-	e := &export{Pages: public, filter: filter, paths: map[link.URL]string{}}
+	space := scratch.In(dir)
+	defer space.Close()
+	folder, err := openFolder(ctx, dir, space)
+	var e *export
 	if err == nil {
-		err = e.choose(ctx, pages)
+		defer folder.close()
+		e, err = newExport(ctx, pages, filter, space)
 	}
 	if err == nil {
-		e.folder, err = openFolder(dir)
-	}
-	if err == nil {
-		defer e.folder.close()
+		e.folder = folder
 		err = e.write(ctx)
 	}
-	if err != nil {
+	if err := cmp.Or(space.Err(), err); err != nil {
 		return Site{}, fmt.Errorf("export to %s: %w", dir, err)
 	}
 	return e.site, nil
+}
+
+// newExport chooses the pages.
+func newExport(ctx context.Context, pages saved.Pages, filter saved.Filter, space *scratch.Space) (*export, error) {
+	public, _, err := filter.Publishable(ctx, pages, space)
+	if err != nil {
+		return nil, err
+	}
+	e := &export{Pages: public, filter: filter, space: space, pages: scratch.NewList[exported](space), paths: scratch.NewMap[link.URL, string](space)}
+	return e, e.choose(ctx, pages)
 }
 
 func (e *export) choose(ctx context.Context, all saved.Pages) error {
@@ -135,12 +152,15 @@ func (e *export) addLoss(store *storage.Reader, l storage.Link) error {
 	} else if l.Last.Verdict != link.Dead {
 		return nil
 	}
-	if path, ok := e.paths[l.URL]; ok {
+	if path, ok := e.paths.Get(l.URL); ok {
 		lost.address, lost.note = path, "There is a saved copy."
 	}
 	isCited, err := cited.IsCited(store, l.URL)
 	if (isCited || !e.hasFiles) && e.filter.Time(lost.at) {
 		e.losses = append(e.losses, lost)
+	}
+	if len(e.losses) > 2*feedLength {
+		e.losses = newestLosses(e.losses)
 	}
 	return err
 }
@@ -171,16 +191,23 @@ func (e *export) add(ctx context.Context, u link.URL) error {
 			e.site.NoArchive++
 			return nil
 		}
-		page := &exported{Copy: found, Link: u, Path: pagePath(u), Drifted: found.At.Before(newest.At), form: form}
-		e.pages = append(e.pages, page)
-		e.paths[u] = page.Path
-		e.paths[found.Record.URL] = cmp.Or(e.paths[found.Record.URL], page.Path)
+		page := exported{Link: u, At: found.At, RecordID: found.Record.ID, Via: found.Via, Form: form, Path: pagePath(u), Drifted: found.At.Before(newest.At)}
+		e.pages.Add(page)
+		e.paths.Put(u, page.Path)
+		e.offerPath(found.Record.URL, page.Path)
 		e.site.Pages++
 		if page.Drifted {
 			e.site.Drifted++
 		}
 		return nil
 	})
+}
+
+// offerPath gives a URL a path, unless it has one.
+func (e *export) offerPath(u link.URL, path string) {
+	if _, has := e.paths.Get(u); !has {
+		e.paths.Put(u, path)
+	}
 }
 
 // storeFault returns err if the store could not be read, and nil if one capture is missing or unreadable.
@@ -205,37 +232,83 @@ func (e *export) write(ctx context.Context) error {
 	if err := e.folder.claim(indexFile, mapFile, styleFile, feedFile); err != nil {
 		return err
 	}
-	if err := e.addComments(); err != nil {
+	if err := e.addComments(ctx); err != nil {
 		return err
 	}
+	written := scratch.NewSorter[exported](e.space)
 	group, working := errgroup.WithContext(ctx)
 	group.SetLimit(runtime.GOMAXPROCS(0))
-	copies := map[link.URL]string{}
-	for _, page := range e.pages {
-		copies[page.Link] = page.Path
-		if working.Err() == nil {
-			group.Go(func() error { return e.writePage(page) })
+	for page, err := range e.pages.All(working) {
+		if err != nil {
+			return cmp.Or(group.Wait(), err)
 		}
+		group.Go(func() error {
+			err := e.writePage(&page)
+			written.Add(string(page.Link), page)
+			return err
+		})
 	}
-	if err := cmp.Or(group.Wait(), ctx.Err()); err != nil {
+	if err := group.Wait(); err != nil {
 		return err
 	}
-	var list bytes.Buffer
-	encoder := json.NewEncoder(&list)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	err := cmp.Or(encoder.Encode(copies), e.folder.write(mapFile, list.Bytes()), e.folder.write(styleFile, styleSheet),
-		e.folder.write(feedFile, encodeFeed(e.Store, "", e.losses)), e.render(indexFile, "site-index", e.pages))
+	err := cmp.Or(
+		e.folder.stream(mapFile, func(w io.Writer) error { return e.writeMap(ctx, w) }),
+		e.folder.write(styleFile, styleSheet),
+		e.folder.write(feedFile, encodeFeed(e.Store, "", e.losses)),
+		e.folder.stream(indexFile, func(w io.Writer) error { return writeIndex(ctx, w, written) }))
 	if err != nil {
 		return err
 	}
-	return e.folder.prune()
+	return e.folder.prune(ctx)
+}
+
+// writeMap writes a JSON object of each link's path, a member at a time. An error of w is left for its owner to find.
+func (e *export) writeMap(ctx context.Context, w io.Writer) error {
+	var buffer bytes.Buffer
+	encoder := json.NewEncoder(&buffer)
+	encoder.SetEscapeHTML(false)
+	quoted := func(text string) string {
+		buffer.Reset()
+		encoder.Encode(text)
+		return strings.TrimSuffix(buffer.String(), "\n")
+	}
+	before, end := "{", "{}"
+	for page, err := range e.pages.All(ctx) {
+		if err != nil {
+			return err
+		}
+		fmt.Fprintf(w, "%s\n  %s: %s", before, quoted(string(page.Link)), quoted(page.Path))
+		before, end = ",", "\n}"
+	}
+	fmt.Fprintln(w, end)
+	return nil
+}
+
+func writeIndex(ctx context.Context, w io.Writer, pages *scratch.Sorter[exported]) error {
+	var failure error
+	each := func(yield func(exported) bool) {
+		for page, err := range pages.All(ctx) {
+			failure = err
+			if err != nil || !yield(page.Value) {
+				return
+			}
+		}
+	}
+	err := templates().ExecuteTemplate(w, "site-index", struct {
+		Count int
+		Pages iter.Seq[exported]
+	}{pages.Len(), each})
+	return cmp.Or(failure, err)
 }
 
 func (e *export) writePage(page *exported) error {
+	record, err := e.Store.Record(page.RecordID)
+	if err != nil {
+		return err
+	}
 	var failure error
 	images := map[link.URL]string{}
-	view, err := reading.Load(e.Pages, page.Record, replay.Addresses{
+	view, err := reading.Load(e.Pages, record, replay.Addresses{
 		Link: e.address,
 		Asset: func(u link.URL) string {
 			if _, seen := images[u]; !seen && failure == nil {
@@ -244,8 +317,8 @@ func (e *export) writePage(page *exported) error {
 			return images[u]
 		},
 	})
-	if page.form == reading.PDF && (err == nil || errors.Is(err, article.ErrNoText)) {
-		view.File, err = e.writePDF(page.Record)
+	if page.Form == reading.PDF && (err == nil || errors.Is(err, article.ErrNoText)) {
+		view.File, err = e.writePDF(record)
 	}
 	if err := cmp.Or(err, failure); err != nil {
 		return err
@@ -265,7 +338,7 @@ func (e *export) writePage(page *exported) error {
 
 // address returns where a link from one of the pages leads.
 func (e *export) address(u link.URL) string {
-	if other, ok := e.paths[u]; ok {
+	if other, ok := e.paths.Get(u); ok {
 		return path.Base(other)
 	}
 	return string(u)

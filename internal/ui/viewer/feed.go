@@ -63,9 +63,15 @@ func atomID(words ...any) string {
 	return uuid.NewHash(sha256.New(), uuid.NameSpaceURL, fmt.Appendln(nil, words...), 8).URN()
 }
 
+// newestLosses returns as many as a feed has, the newest first.
+func newestLosses(losses []loss) []loss {
+	slices.SortFunc(losses, func(a, b loss) int { return cmp.Or(b.at.Compare(a.at), strings.Compare(a.cited, b.cited)) })
+	return first(losses, feedLength)
+}
+
 // encodeFeed returns the newest of the losses as a feed that is in the folder at base.
 func encodeFeed(store *storage.Reader, base string, losses []loss) []byte {
-	slices.SortFunc(losses, func(a, b loss) int { return cmp.Or(b.at.Compare(a.at), strings.Compare(a.cited, b.cited)) })
+	losses = newestLosses(losses)
 	updated := time.Unix(0, 0)
 	if len(losses) > 0 {
 		updated = losses[0].at
@@ -73,7 +79,7 @@ func encodeFeed(store *storage.Reader, base string, losses []loss) []byte {
 	dir, _ := filepath.Abs(store.Dir())
 	feed := atomFeed{ID: atomID(dir, base), Title: "Links that died or drifted", Updated: updated.UTC().Format(time.RFC3339), Author: "holdfast",
 		Links: []atomLink{{"self", base + feedFile}}}
-	for _, l := range first(losses, feedLength) {
+	for _, l := range losses {
 		title, summary := "Drifted: ", "The text is no longer what was cited."
 		if l.reason != "" {
 			title, summary = "Dead: ", fmt.Sprintf("The link is dead (%s).", l.reason)

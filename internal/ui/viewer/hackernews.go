@@ -2,6 +2,7 @@ package viewer
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"html"
 	"net/http"
@@ -88,20 +89,27 @@ func (v *Viewer) showComment(w http.ResponseWriter, r *http.Request, u link.URL)
 }
 
 // addComments lets a link to a comment that has no page of its own lead to its place in a thread.
-func (e *export) addComments() error {
-	for _, page := range e.pages {
+func (e *export) addComments(ctx context.Context) error {
+	for page, err := range e.pages.All(ctx) {
+		if err != nil {
+			return err
+		}
 		if page.Via != hackernews.Name {
 			continue
 		}
-		thread, err := e.Thread(page.Record)
+		record, err := e.Store.Record(page.RecordID)
+		if err != nil {
+			return err
+		}
+		thread, err := e.Thread(record)
 		if errors.Is(err, hackernews.ErrNotThread) || errors.Is(err, storage.ErrDamaged) {
 			continue
 		} else if err != nil {
 			return err
 		}
 		thread.Walk(func(item *hackernews.Thread, _ int) {
-			if _, has := e.paths[item.ID.URL()]; !has && item.Readable() {
-				e.paths[item.ID.URL()] = page.Path + "#" + item.ID.String()
+			if item.Readable() {
+				e.offerPath(item.ID.URL(), page.Path+"#"+item.ID.String())
 			}
 		})
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"strings"
 
+	"github.com/holdfast/holdfast/internal/storage/scratch"
 	"github.com/holdfast/holdfast/internal/ui/saved"
 	"github.com/holdfast/holdfast/link"
 )
@@ -13,16 +14,17 @@ const MapFile = mapFile
 
 // SitePaths returns what [ExportSite] would write to [MapFile], given no filter.
 func SitePaths(ctx context.Context, pages saved.Pages) (map[link.URL]string, error) {
-	public, _, err := saved.Filter{}.Publishable(ctx, pages)
+	space := scratch.In("")
+	defer space.Close()
+	e, err := newExport(ctx, pages, saved.Filter{}, space)
 	if err != nil {
 		return nil, err
 	}
-	e := &export{Pages: public, paths: map[link.URL]string{}}
-	if err := e.choose(ctx, pages); err != nil {
-		return nil, err
-	}
 	paths := map[link.URL]string{}
-	for _, page := range e.pages {
+	for page, err := range e.pages.All(ctx) {
+		if err != nil {
+			return nil, err
+		}
 		paths[page.Link] = page.Path
 	}
 	return paths, nil

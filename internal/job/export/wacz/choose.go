@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -13,6 +12,7 @@ import (
 	"github.com/holdfast/holdfast/cache/warc"
 	"github.com/holdfast/holdfast/internal/storage"
 	"github.com/holdfast/holdfast/internal/storage/recorded"
+	"github.com/holdfast/holdfast/internal/storage/scratch"
 	"github.com/holdfast/holdfast/internal/ui/saved"
 	"github.com/holdfast/holdfast/link"
 )
@@ -25,50 +25,67 @@ type choice struct {
 	privacy *recorded.Privacy
 	filter  saved.Filter
 
+	space *scratch.Space
+
 	// By record ID.
-	records          map[string]pick
-	private, damaged map[string]bool
-	good             map[string]bool   // whether picked or not
-	read             map[string]bool   // for its assets
-	posts            map[string]string // the request's body, as a query
+	taken            *scratch.Set[string]
+	private, damaged *scratch.Set[string]
+	good             *scratch.Set[string]         // whether taken or not
+	read             *scratch.Set[string]         // for its assets
+	posts            *scratch.Map[string, string] // the request's body, as a query
+	// Of the taken revisits, some are written with their payload, and some cannot be written.
+	asResponse, orphaned *scratch.Set[string]
+	// The IDs of the taken records, and of the revisits among them, by date.
+	inOrder, revisits *scratch.Sorter[string]
 
 	// By the key of replay tools, to which "http://www.a.org/X" is "https://a.org/x".
-	hasGood, hasPage map[string]bool
-	goodVersions     map[version]bool
-	// redirects has the records of each URL that has ever led elsewhere, oldest first.
-	redirects map[link.URL][]dated
+	hasGood, hasPage *scratch.Set[string]
+	goodVersions     *scratch.Set[version]
+	// redirecting has the URLs that have ever led elsewhere, and redirects the records of each, oldest first.
+	redirecting *scratch.Set[link.URL]
+	redirects   *scratch.Map[link.URL, []dated]
 	// origins has those of the records that captures have brought in.
-	origins map[string]bool
+	origins *scratch.Set[string]
 	// sightings has the times at which records were seen again, unchanged.
-	sightings []dated
-	pages     []page
+	sightings *scratch.Sorter[dated]
+	pages     *scratch.List[page]
 	drifted   int
 }
 
-type version struct {
-	url    link.URL
-	digest string
+// A version is a URL with a payload.
+type version string
+
+func versionOf(record storage.Record) version {
+	return version(record.Digest + " " + string(record.URL))
 }
 
 type dated struct {
-	id   string
-	date time.Time
+	ID   string
+	Date time.Time
 }
 
-type pick struct {
-	dated
-	// asResponse marks a revisit that is written with its payload.
-	asResponse bool
-}
+// key sorts by date.
+func (d dated) key() string { return d.Date.UTC().Format("20060102150405.000000000") + d.ID }
 
-func choose(ctx context.Context, pages saved.Pages, filter saved.Filter) (*choice, error) {
-	pages, privacy, err := filter.Publishable(ctx, pages)
+func choose(ctx context.Context, pages saved.Pages, filter saved.Filter, space *scratch.Space) (*choice, error) {
+	pages, privacy, err := filter.Publishable(ctx, pages, space)
 	if err != nil {
 		return nil, err
 	}
-	c := &choice{saved: pages, store: pages.Store, privacy: privacy, filter: filter, records: map[string]pick{}, origins: map[string]bool{},
-		private: map[string]bool{}, damaged: map[string]bool{}, good: map[string]bool{}, read: map[string]bool{}, posts: map[string]string{},
-		hasGood: map[string]bool{}, hasPage: map[string]bool{}, goodVersions: map[version]bool{}, redirects: map[link.URL][]dated{}}
+	set := func() *scratch.Set[string] { return scratch.NewSet[string](space) }
+	c := &choice{
+		saved: pages, store: pages.Store, privacy: privacy, filter: filter, space: space,
+		taken: set(), private: set(), damaged: set(), good: set(), read: set(), asResponse: set(), orphaned: set(),
+		hasGood: set(), hasPage: set(), origins: set(),
+		posts:        scratch.NewMap[string, string](space),
+		inOrder:      scratch.NewSorter[string](space),
+		revisits:     scratch.NewSorter[string](space),
+		goodVersions: scratch.NewSet[version](space),
+		redirecting:  scratch.NewSet[link.URL](space),
+		redirects:    scratch.NewMap[link.URL, []dated](space),
+		sightings:    scratch.NewSorter[dated](space),
+		pages:        scratch.NewList[page](space),
+	}
 	// A run may be writing. What it adds after the survey is left for the next export.
 	for _, step := range []func(context.Context) error{c.surveyCaptures, c.surveyRedirects, c.takeCaptures, c.takeOthers, c.takeOriginals} {
 		if err := step(ctx); err != nil {
@@ -88,7 +105,7 @@ func (c *choice) surveyCaptures(ctx context.Context) error {
 		if capture.Standing == storage.Bad {
 			continue
 		}
-		c.good[capture.RecordID] = true
+		c.good.Add(capture.RecordID)
 		record, err := c.store.Record(capture.RecordID)
 		if errors.Is(err, storage.ErrDamaged) {
 			continue
@@ -96,33 +113,42 @@ func (c *choice) surveyCaptures(ctx context.Context) error {
 			return err
 		}
 		key := replayKey(capture.URL)
-		c.hasGood[key], c.goodVersions[version{record.URL, record.Digest}] = true, true
+		c.hasGood.Add(key)
+		c.goodVersions.Add(versionOf(record))
 		if u, _ := capture.URL.CutRoute(); record.URL != u {
-			c.redirects[u] = nil
+			c.redirecting.Add(u)
 		}
 		if capture.Standing == storage.Beside {
-			c.hasPage[key] = true
+			c.hasPage.Add(key)
 		}
 	}
 	return nil
 }
 
 func (c *choice) surveyRedirects(ctx context.Context) error {
+	if c.redirecting.Len() == 0 {
+		return nil
+	}
+	byURL := scratch.NewSorter[dated](c.space)
 	for record, err := range c.store.Records() {
 		if err := cmp.Or(err, ctx.Err()); err != nil {
 			return err
 		}
-		if records, ok := c.redirects[record.URL]; ok && !c.good[record.ID] && (c.privacy == nil || !record.Private) {
-			c.redirects[record.URL] = append(records, dated{record.ID, record.Date})
+		if c.redirecting.Has(record.URL) && !c.good.Has(record.ID) && (c.privacy == nil || !record.Private) {
+			byURL.Add(string(record.URL), dated{record.ID, record.Date})
 		}
 	}
-	for _, records := range c.redirects {
-		slices.SortFunc(records, byDate)
+	for records, err := range byURL.Groups(ctx) {
+		if err != nil {
+			return err
+		}
+		slices.SortFunc(records.Value, byDate)
+		c.redirects.Put(link.URL(records.Key), records.Value)
 	}
 	return nil
 }
 
-func byDate(a, b dated) int { return cmp.Or(a.date.Compare(b.date), strings.Compare(a.id, b.id)) }
+func byDate(a, b dated) int { return cmp.Or(a.Date.Compare(b.Date), strings.Compare(a.ID, b.ID)) }
 
 func (c *choice) unfiltered() bool {
 	f := c.filter
@@ -142,9 +168,9 @@ func (c *choice) takeCaptures(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		wanted := c.good[capture.RecordID]
+		wanted := c.good.Has(capture.RecordID)
 		if capture.Standing == storage.Bad {
-			wanted = !c.hasGood[replayKey(capture.URL)] && !c.hasGood[replayKey(capture.FinalURL)]
+			wanted = !c.hasGood.Has(replayKey(capture.URL)) && !c.hasGood.Has(replayKey(capture.FinalURL))
 		}
 		// The verdict is the link's of today, so that the copies of what has died can be picked.
 		if !wanted || !c.filter.Host(capture.URL) || !c.filter.Verdict(cmp.Or(known.Last.Verdict, capture.Verdict)) {
@@ -167,7 +193,7 @@ func (c *choice) takeCaptures(ctx context.Context) error {
 		hasDrifted := capture.Standing == storage.Good && capture.At.After(citedAt)
 		if err == nil && !hasDrifted {
 			listed = version
-			c.pages = append(c.pages, page{reached, record, shown})
+			c.pages.Add(page{reached, record.Date, shown.ID})
 		}
 		if err != nil {
 			return err
@@ -203,14 +229,14 @@ func (c *choice) takeOthers(ctx context.Context) error {
 			return err
 		}
 		// Even a public robots.txt would tell where a private page keeps its assets.
-		isStray := record.URL.RequestURI() == "/robots.txt" && !c.origins[record.URL.Origin()]
-		displaces := record.Status != http.StatusNotModified && c.hasGood[replayKey(record.URL)]
+		isStray := record.URL.RequestURI() == "/robots.txt" && !c.origins.Has(record.URL.Origin())
+		displaces := record.Status != http.StatusNotModified && c.hasGood.Has(replayKey(record.URL))
 		switch {
 		case record.Type == warc.Conversion: // a replay tool draws the page itself
 		case !c.filter.Time(record.Date) || !c.filter.Host(record.URL):
 		case private:
-			c.private[record.ID] = true
-		case !c.good[record.ID] && !isStray && !displaces:
+			c.private.Add(record.ID)
+		case !c.good.Has(record.ID) && !isStray && !displaces:
 			_, _, err = c.take(record.ID)
 		}
 		if err != nil {
@@ -222,9 +248,12 @@ func (c *choice) takeOthers(ctx context.Context) error {
 
 // takeOriginals sees to it that every revisit can be opened.
 func (c *choice) takeOriginals(ctx context.Context) error {
-	for _, p := range c.inOrder() {
-		record, err := c.store.Record(p.id)
-		if err := cmp.Or(err, ctx.Err()); err != nil {
+	for revisit, err := range c.revisits.All(ctx) {
+		if err != nil {
+			return err
+		}
+		record, err := c.store.Record(revisit.Value)
+		if err != nil {
 			return err
 		}
 		original, err := c.store.Original(record)
@@ -235,22 +264,32 @@ func (c *choice) takeOriginals(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		_, taken := c.records[original.ID]
-		harmless := taken || !c.hasGood[replayKey(original.URL)] || original.Status == record.Status && c.goodVersions[version{original.URL, original.Digest}]
+		harmless := c.taken.Has(original.ID) || !c.hasGood.Has(replayKey(original.URL)) || original.Status == record.Status && c.goodVersions.Has(versionOf(original))
 		switch {
-		case record.Type != warc.Revisit:
 		case record.Status/100 == 3 && record.Status != http.StatusNotModified:
 			// ReplayWeb.page would follow the original's Location, and not the revisit's own.
-			c.records[p.id] = pick{p.dated, true}
+			c.asResponse.Add(record.ID)
 		case original.ID == record.RefersTo && harmless && !private:
-			c.records[original.ID] = pick{dated: dated{original.ID, original.Date}}
+			c.add(original)
 		case record.Status == http.StatusNotModified:
-			delete(c.records, p.id)
+			c.orphaned.Add(record.ID)
 		default:
-			c.records[p.id] = pick{p.dated, true}
+			c.asResponse.Add(record.ID)
 		}
 	}
 	return nil
+}
+
+func (c *choice) add(record storage.Record) {
+	isNew := c.taken.Add(record.ID)
+	if !isNew {
+		return
+	}
+	key := dated{record.ID, record.Date}.key()
+	c.inOrder.Add(key, record.ID)
+	if record.Type == warc.Revisit {
+		c.revisits.Add(key, record.ID)
+	}
 }
 
 // take adds a record, unless it is private or damaged.
@@ -260,7 +299,7 @@ func (c *choice) take(id string) (record storage.Record, taken bool, err error) 
 		_, err = c.store.Original(record)
 	}
 	if errors.Is(err, storage.ErrDamaged) {
-		c.damaged[id] = true
+		c.damaged.Add(id)
 		return record, false, nil
 	}
 	if err != nil {
@@ -268,11 +307,11 @@ func (c *choice) take(id string) (record storage.Record, taken bool, err error) 
 	}
 	private, err := c.isPrivate(record)
 	if private || err != nil {
-		c.private[id] = true
+		c.private.Add(id)
 		return record, false, err
 	}
-	c.records[id] = pick{dated: dated{id, record.Date}}
-	c.origins[record.URL.Origin()] = true
+	c.add(record)
+	c.origins.Add(record.URL.Origin())
 	return record, true, nil
 }
 
@@ -286,9 +325,25 @@ func (c *choice) isPrivate(record storage.Record) (bool, error) {
 // replays reports whether a record belongs in the index. A replay tool would
 // show a 304 as an empty page, and an API's document in place of the page beside it.
 func (c *choice) replays(record storage.Record) bool {
-	return record.Status != http.StatusNotModified && (record.Type != warc.Resource || !c.hasPage[replayKey(record.URL)])
+	return record.Status != http.StatusNotModified && (record.Type != warc.Resource || !c.hasPage.Has(replayKey(record.URL)))
 }
 
-func (c *choice) inOrder() []pick {
-	return slices.SortedFunc(maps.Values(c.records), func(a, b pick) int { return byDate(a.dated, b.dated) })
+// eachRecord visits the records that are to be written, oldest first.
+func (c *choice) eachRecord(ctx context.Context, visit func(storage.Record) error) error {
+	for id, err := range c.inOrder.All(ctx) {
+		if err != nil {
+			return err
+		}
+		if c.orphaned.Has(id.Value) {
+			continue
+		}
+		record, err := c.store.Record(id.Value)
+		if err == nil {
+			err = visit(record)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }

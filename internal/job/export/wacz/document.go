@@ -24,7 +24,7 @@ func (c *choice) addDocumentPage(m *member, document storage.Record) (warc.Index
 	}
 	header := &warc.Header{Type: warc.Resource, ID: warc.NewID(), Date: document.Date, TargetURI: string(document.URL),
 		ContentType: "text/html; charset=utf-8", ConcurrentTo: document.ID, PayloadDigest: warc.Digest(sha256.Sum256(page))}
-	if !c.good[document.ID] {
+	if !c.good.Has(document.ID) {
 		header.Extra = []warc.Field{{Name: storage.PartialField, Value: "true"}}
 	}
 	line := warc.IndexLine{URL: header.TargetURI, Date: header.Date, MIME: header.ContentType, Status: http.StatusOK, Digest: header.PayloadDigest, Offset: m.size}

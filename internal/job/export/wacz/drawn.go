@@ -12,12 +12,12 @@ import (
 func (c *choice) takeLoaded(capture storage.Capture, page storage.Record) error {
 	ids, err := c.store.Loaded(capture)
 	if errors.Is(err, storage.ErrDamaged) {
-		c.damaged[capture.Drawing.Loaded] = true
+		c.damaged.Add(capture.Drawing.Loaded)
 	} else if err != nil {
 		return err
 	}
 	for _, id := range ids {
-		if _, taken := c.records[id]; taken {
+		if c.taken.Has(id) {
 			continue
 		}
 		record, err := c.store.Record(id)
@@ -31,7 +31,7 @@ func (c *choice) takeLoaded(capture storage.Capture, page storage.Record) error 
 			return err
 		}
 		if request.Method == http.MethodPost {
-			c.posts[id] = warc.PostQuery(request.ContentType, request.Body)
+			c.posts.Put(id, warc.PostQuery(request.ContentType, request.Body))
 		} else if replayKey(record.URL) == replayKey(page.URL) {
 			continue // it would be shown in place of the page
 		}

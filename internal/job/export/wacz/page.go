@@ -19,10 +19,10 @@ const maxText = 256 << 10
 
 // A page is a version that is listed, under the URL from which a replay tool reaches it.
 type page struct {
-	url    link.URL
-	record storage.Record
-	// shown has its words: it is the drawn page, if there is one.
-	shown storage.Record
+	URL  link.URL
+	Date time.Time
+	// Shown is the ID of the record that has its words: the drawn page, if there is one.
+	Shown string
 }
 
 // A pageLine is a line of pages.jsonl.
@@ -34,13 +34,17 @@ type pageLine struct {
 }
 
 func (c *choice) describe(p page) (pageLine, error) {
-	title, text, err := c.saved.Words(p.shown)
+	shown, err := c.store.Record(p.Shown)
+	if err != nil {
+		return pageLine{}, err
+	}
+	title, text, err := c.saved.Words(shown)
 	text = strings.ToValidUTF8(text[:min(len(text), maxText)], "")
 	// A broken content encoding leaves some of the words, and the record itself has been checked.
 	if !errors.Is(err, storage.ErrDamaged) {
 		err = nil
 	}
-	return pageLine{p.url, p.record.Date, title, text}, err
+	return pageLine{p.URL, p.Date, title, text}, err
 }
 
 // takeCapture takes a capture's record with its redirects and assets. It returns
@@ -59,12 +63,12 @@ func (c *choice) takeCapture(capture storage.Capture) (_ storage.Record, from li
 		from = served
 	}
 	from = link.Ref{URL: from, Fragment: route}.Page()
-	if err == nil && capture.Drawing.Loaded != "" && !c.read[capture.Drawing.Loaded] {
-		c.read[capture.Drawing.Loaded] = true
+	if err == nil && capture.Drawing.Loaded != "" && !c.read.Has(capture.Drawing.Loaded) {
+		c.read.Add(capture.Drawing.Loaded)
 		err = c.takeLoaded(capture, record)
 	}
-	if err == nil && !c.unfiltered() && !c.read[capture.ContentID()] {
-		c.read[capture.ContentID()] = true
+	if err == nil && !c.unfiltered() && !c.read.Has(capture.ContentID()) {
+		c.read.Add(capture.ContentID())
 		err = c.takeAssets(capture, c.shown(capture, record))
 	}
 	return record, from, err
@@ -74,7 +78,7 @@ func (c *choice) takeCapture(capture storage.Capture) (_ storage.Record, from li
 func (c *choice) takeRedirects(capture storage.Capture, end storage.Record) (led bool, _ error) {
 	next := func(u link.URL, _ []storage.Record) (storage.Record, bool, error) {
 		led = u == end.URL
-		records := c.redirects[u]
+		records, _ := c.redirects.Get(u)
 		if led || len(records) == 0 {
 			return storage.Record{}, false, nil
 		}
@@ -82,7 +86,7 @@ func (c *choice) takeRedirects(capture storage.Capture, end storage.Record) (led
 		if err != nil {
 			return storage.Record{}, false, err
 		}
-		record, err := c.store.Record(records[i].id)
+		record, err := c.store.Record(records[i].ID)
 		return record, err == nil, err
 	}
 	var chain recorded.Chain
@@ -106,17 +110,17 @@ func (c *choice) takeRedirects(capture storage.Capture, end storage.Record) (led
 // hopOf returns which of a URL's records answered on the way to a capture.
 func (c *choice) hopOf(capture storage.Capture, records []dated, isDocument bool) (int, error) {
 	// A page's capture is dated before its requests, and a document's when its API was asked.
-	i, _ := slices.BinarySearchFunc(records, dated{date: capture.At}, byDate)
+	i, _ := slices.BinarySearchFunc(records, dated{Date: capture.At}, byDate)
 	if i == 0 {
 		return 0, nil
 	}
-	if i == len(records) || isDocument && isNearer(records[i-1].date, records[i].date, capture.At) {
+	if i == len(records) || isDocument && isNearer(records[i-1].Date, records[i].Date, capture.At) {
 		return i - 1, nil
 	}
 	// An answer that was unchanged left no record, and the next one is then a later visit's.
 	for _, standing := range []storage.Standing{capture.Standing, storage.Bad} {
 		next, found, err := c.store.Oldest(capture.URL, standing, capture.At.Add(time.Nanosecond))
-		if err != nil || found && !records[i].date.Before(next.At) {
+		if err != nil || found && !records[i].Date.Before(next.At) {
 			return i - 1, err
 		}
 	}

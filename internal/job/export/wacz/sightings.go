@@ -4,11 +4,11 @@ import (
 	"context"
 	"iter"
 	"path"
-	"slices"
 	"time"
 
 	"github.com/holdfast/holdfast/cache/warc"
 	"github.com/holdfast/holdfast/internal/storage"
+	"github.com/holdfast/holdfast/internal/storage/scratch"
 	"github.com/holdfast/holdfast/internal/ui/saved"
 )
 
@@ -43,46 +43,54 @@ func firstAndLast(captures iter.Seq2[storage.Capture, error], filter saved.Filte
 
 func (c *choice) noteSighting(record storage.Record, at time.Time) {
 	if at.Unix() > record.Date.Unix() && c.replays(record) {
-		c.sightings = append(c.sightings, dated{record.ID, at})
+		seen := dated{record.ID, at}
+		c.sightings.Add(seen.key(), seen)
 	}
 }
 
-// writeSightings writes those of the URLs that have more than one record, and returns their lines of the index.
-func (c *choice) writeSightings(ctx context.Context, m *member) (index []string, _ error) {
-	if len(c.sightings) == 0 {
-		return nil, nil
+// writeSightings writes those of the URLs that have more than one record, and adds their lines to the index.
+func (c *choice) writeSightings(ctx context.Context, m *member, index index) error {
+	if c.sightings.Len() == 0 {
+		return nil
 	}
-	records := map[string]int{}
-	for id := range c.records {
-		record, err := c.store.Record(id)
-		if err != nil {
-			return nil, err
+	hasOne, hasMore := scratch.NewSet[string](c.space), scratch.NewSet[string](c.space)
+	err := c.eachRecord(ctx, func(record storage.Record) error {
+		if !c.replays(record) {
+			return nil
 		}
-		if c.replays(record) {
-			records[replayKey(record.URL)]++
+		isFirst := hasOne.Add(replayKey(record.URL))
+		if !isFirst {
+			hasMore.Add(replayKey(record.URL))
 		}
+		return nil
+	})
+	if err != nil {
+		return err
 	}
-	slices.SortFunc(c.sightings, byDate)
-	for _, seen := range slices.Compact(c.sightings) {
-		record, err := c.store.Record(seen.id)
+	for same, err := range c.sightings.Groups(ctx) {
 		if err != nil {
-			return nil, err
+			return err
 		}
-		if records[replayKey(record.URL)] < 2 {
+		seen := same.Value[0]
+		record, err := c.store.Record(seen.ID)
+		if err != nil {
+			return err
+		}
+		if !hasMore.Has(replayKey(record.URL)) {
 			continue
 		}
-		line, err := c.writeSighting(ctx, m, record, seen.date)
+		line, err := c.writeSighting(ctx, m, record, seen.Date)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		index = append(index, line.String())
+		index.add(line)
 	}
-	return index, nil
+	return nil
 }
 
 func (c *choice) writeSighting(ctx context.Context, m *member, record storage.Record, at time.Time) (line warc.IndexLine, err error) {
 	original := record
-	if !c.records[record.ID].asResponse {
+	if !c.asResponse.Has(record.ID) {
 		if original, err = c.store.Original(record); err != nil {
 			return line, err
 		}

@@ -15,12 +15,12 @@ import (
 	"io"
 	"net/http"
 	"path"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/holdfast/holdfast/cache/warc"
 	"github.com/holdfast/holdfast/internal/storage"
+	"github.com/holdfast/holdfast/internal/storage/scratch"
 	"github.com/holdfast/holdfast/internal/ui/saved"
 )
 
@@ -43,18 +43,19 @@ type Summary struct {
 }
 
 // Write writes the captures that filter picks to w, with their redirects and
-// assets. Bodies are streamed; memory grows by one or two kilobytes for each record.
+// assets. Bodies are streamed, and what grows with the store is kept in space.
 // Damage that the store did not know of ends it with [storage.ErrDamaged].
-func Write(ctx context.Context, w io.Writer, pages saved.Pages, filter saved.Filter, software string) (Summary, error) {
-	chosen, err := choose(ctx, pages, filter)
+func Write(ctx context.Context, w io.Writer, pages saved.Pages, filter saved.Filter, software string, space *scratch.Space) (Summary, error) {
+	chosen, err := choose(ctx, pages, filter, space)
 	if err != nil {
 		return Summary{}, err
 	}
 	out := bufio.NewWriterSize(w, 256<<10)
 	p := &packer{zip: zip.NewWriter(out), created: time.Now().UTC().Truncate(time.Second), software: software}
-	index, err := p.addArchive(ctx, chosen)
+	index := index{scratch.NewSorter[string](space)}
+	err = p.addArchive(ctx, chosen, index)
 	if err == nil {
-		err = p.addIndex(index)
+		err = p.addIndex(ctx, index)
 	}
 	if err == nil {
 		err = p.addPages(ctx, chosen)
@@ -65,7 +66,8 @@ func Write(ctx context.Context, w io.Writer, pages saved.Pages, filter saved.Fil
 	if err == nil {
 		err = out.Flush()
 	}
-	return Summary{len(chosen.pages), len(chosen.records), len(chosen.private), len(chosen.damaged), chosen.drifted}, err
+	records := chosen.taken.Len() - chosen.orphaned.Len()
+	return Summary{chosen.pages.Len(), records, chosen.private.Len(), chosen.damaged.Len(), chosen.drifted}, cmp.Or(space.Err(), err)
 }
 
 type packer struct {
@@ -107,61 +109,63 @@ func (p *packer) add(name string, method uint16, write func(*member) error) erro
 	return err
 }
 
-// addArchive returns the lines of the index. The file is stored, since replay tools read it by ranges.
-func (p *packer) addArchive(ctx context.Context, chosen *choice) (index []string, err error) {
-	name := path.Base(archivePath)
-	err = p.add(archivePath, zip.Store, func(m *member) error {
-		info := &warc.Header{Type: warc.Info, ID: warc.NewID(), Date: p.created, Filename: name, ContentType: "application/warc-fields"}
+// An index sorts its lines.
+type index struct{ lines *scratch.Sorter[string] }
+
+func (x index) add(line warc.IndexLine) { x.lines.Add(line.String(), "") }
+
+// addArchive fills the index. The file is stored, since replay tools read it by ranges.
+func (p *packer) addArchive(ctx context.Context, chosen *choice, index index) error {
+	return p.add(archivePath, zip.Store, func(m *member) error {
+		info := &warc.Header{Type: warc.Info, ID: warc.NewID(), Date: p.created, Filename: path.Base(archivePath), ContentType: "application/warc-fields"}
 		if err := warc.Write(m, info, strings.NewReader("format: WARC File Format 1.1\r\nsoftware: "+p.software+"\r\n")); err != nil {
 			return err
 		}
-		for _, pick := range chosen.inOrder() {
-			record, err := chosen.store.Record(pick.id)
-			if err != nil {
-				return err
-			}
-			line, write := indexLine(record), chosen.store.CopyRecord
-			if pick.asResponse {
-				write = chosen.store.CopyAsResponse
-			} else if record.Type == warc.Revisit {
-				line.MIME = "warc/revisit"
-			}
-			line.Offset = m.size
-			line.Length, err = write(ctx, m, record)
-			if err != nil {
-				return err
-			}
-			if !chosen.replays(record) {
-				continue
-			}
-			if record.Type == warc.Resource {
-				line, err = chosen.addDocumentPage(m, record)
-				if err != nil {
-					return err
-				}
-			}
-			line.Filename = name
-			if query, isPost := chosen.posts[record.ID]; isPost {
-				line.Method, line.RequestBody = http.MethodPost, query
-			}
-			index = append(index, line.String())
+		err := chosen.eachRecord(ctx, func(record storage.Record) error { return chosen.writeRecord(ctx, m, record, index) })
+		if err != nil {
+			return err
 		}
-		seen, err := chosen.writeSightings(ctx, m)
-		index = append(index, seen...)
-		return err
+		return chosen.writeSightings(ctx, m, index)
 	})
-	return index, err
+}
+
+func (c *choice) writeRecord(ctx context.Context, m *member, record storage.Record, index index) (err error) {
+	line, write := indexLine(record), c.store.CopyRecord
+	if c.asResponse.Has(record.ID) {
+		write = c.store.CopyAsResponse
+	} else if record.Type == warc.Revisit {
+		line.MIME = "warc/revisit"
+	}
+	line.Offset = m.size
+	line.Length, err = write(ctx, m, record)
+	if err != nil || !c.replays(record) {
+		return err
+	}
+	if record.Type == warc.Resource {
+		line, err = c.addDocumentPage(m, record)
+		if err != nil {
+			return err
+		}
+	}
+	line.Filename = path.Base(archivePath)
+	if query, isPost := c.posts.Get(record.ID); isPost {
+		line.Method, line.RequestBody = http.MethodPost, query
+	}
+	index.add(line)
+	return nil
 }
 
 func indexLine(record storage.Record) warc.IndexLine {
 	return warc.IndexLine{URL: string(record.URL), Date: record.Date, MIME: record.ContentType, Status: record.Status, Digest: record.Digest}
 }
 
-func (p *packer) addIndex(lines []string) error {
-	slices.Sort(lines)
+func (p *packer) addIndex(ctx context.Context, index index) error {
 	return p.add(indexPath, zip.Deflate, func(m *member) error {
-		for _, line := range lines {
-			if _, err := io.WriteString(m, line+"\n"); err != nil {
+		for line, err := range index.lines.All(ctx) {
+			if err == nil {
+				_, err = io.WriteString(m, line.Key+"\n")
+			}
+			if err != nil {
 				return err
 			}
 		}
@@ -176,9 +180,12 @@ func (p *packer) addPages(ctx context.Context, chosen *choice) error {
 			return err
 		}
 		lines := json.NewEncoder(m)
-		for _, page := range chosen.pages {
+		for page, err := range chosen.pages.All(ctx) {
+			if err != nil {
+				return err
+			}
 			line, err := chosen.describe(page)
-			if err := cmp.Or(err, ctx.Err()); err != nil {
+			if err != nil {
 				return err
 			}
 			if err := lines.Encode(line); err != nil {

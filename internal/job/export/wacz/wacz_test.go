@@ -25,6 +25,7 @@ import (
 	"github.com/holdfast/holdfast/internal/dev/storetest"
 	"github.com/holdfast/holdfast/internal/dev/webtest"
 	"github.com/holdfast/holdfast/internal/storage"
+	"github.com/holdfast/holdfast/internal/storage/scratch"
 	"github.com/holdfast/holdfast/internal/ui/saved"
 	"github.com/holdfast/holdfast/link"
 	"github.com/holdfast/holdfast/sources/all"
@@ -103,7 +104,7 @@ func export(t *testing.T, dir string, filter saved.Filter) *opened {
 	store := must(storage.OpenReader(dir))
 	defer store.Close()
 	var out bytes.Buffer
-	o := &opened{files: map[string][]byte{}, Summary: must(Write(t.Context(), &out, saved.Pages{Store: store}, filter, "holdfast/test"))}
+	o := &opened{files: map[string][]byte{}, Summary: must(Write(t.Context(), &out, saved.Pages{Store: store}, filter, "holdfast/test", scratch.In("")))}
 	for _, f := range must(zip.NewReader(bytes.NewReader(out.Bytes()), int64(out.Len()))).File {
 		if o.files[f.Name] = must(io.ReadAll(must(f.Open()))); f.Name == archivePath && f.Method != zip.Store {
 			t.Error("the archive is deflated")
@@ -248,7 +249,7 @@ func TestDamageIsNeverExported(t *testing.T) {
 	if err := os.WriteFile(path, data, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := Write(t.Context(), io.Discard, saved.Pages{Store: store}, saved.Filter{}, "test"); !errors.Is(err, storage.ErrDamaged) {
+	if _, err := Write(t.Context(), io.Discard, saved.Pages{Store: store}, saved.Filter{}, "test", scratch.In("")); !errors.Is(err, storage.ErrDamaged) {
 		t.Errorf("got %v, want the damage", err)
 	}
 	if o := export(t, dir, saved.Filter{}); o.Damaged != 1 || o.shows(t, "https://cdn.test/dot.png") != "" {
