@@ -46,7 +46,7 @@ func currentVersion() string {
 }
 
 func main() {
-	paceCollector()
+	go paceCollector()
 	log.SetOutput(io.Discard) // net/http would log what servers send
 	os.Exit(run(os.Args[1:], os.Stdin, os.Stdout, os.Stderr, fetch.Network{}))
 }
