@@ -51,6 +51,8 @@ func (p *archivePolicy) read(v *visit, c Content, page *document.Page) {
 	}
 }
 
+func (*archivePolicy) lingers() bool { return true }
+
 func (p *archivePolicy) complete(v *visit) {
 	if !v.outcome.Verdict.Works() {
 		return
@@ -107,5 +109,5 @@ func (p *archivePolicy) archived(v *visit) *link.Archived {
 	return &link.Archived{Change: link.Uncaptured}
 }
 
-// openLanes leaves room for tasks that take twice the memory of a check's.
-func (*archivePolicy) openLanes(most int) int { return most - most/4 }
+// openLanes leaves room for the hosts of assets, and for tasks that take twice the memory of a check's.
+func (*archivePolicy) openLanes(most int) int { return min(most-most/4, 750) }

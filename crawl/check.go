@@ -18,6 +18,7 @@ func (*checkPolicy) fromCache(*visit) bool                { return true }
 func (*checkPolicy) admit(*visit) admission               { return now }
 func (*checkPolicy) parts() document.Part                 { return 0 }
 func (*checkPolicy) read(*visit, Content, *document.Page) {}
+func (*checkPolicy) lingers() bool                        { return false }
 func (*checkPolicy) commit(*visit) error                  { return nil }
 func (*checkPolicy) describe(*visit, *link.Result)        {}
 func (*checkPolicy) openLanes(most int) int               { return most }
@@ -29,6 +30,7 @@ func (p *checkPolicy) load(u link.URL, n need) outcome {
 	if n.read != nil {
 		req.Retry |= web.OnCut
 	}
+	req.OnlyVerdict = n.read == nil && !mayDraw
 	req.Limit = func(status int, header http.Header) int64 {
 		parsed := document.MayRead(header.Get("Content-Type"))
 		switch {

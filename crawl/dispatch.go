@@ -10,13 +10,12 @@ import (
 
 	"github.com/holdfast/holdfast/crawl/internal/lanes"
 	"github.com/holdfast/holdfast/internal/storage"
-	"github.com/holdfast/holdfast/internal/web"
 	"github.com/holdfast/holdfast/link"
 )
 
 const (
-	// maxYielded bounds the tasks in memory besides those that hold a turn in their lane.
-	maxYielded = web.MaxHosts
+	// maxWorkers bounds the tasks that hold a turn in an ordinary lane, and maxYielded those that hold none.
+	maxWorkers, maxYielded = 1000, 1000
 	// maxUnproven is how many links may fail with no proof of a network before the run gives up.
 	maxUnproven = 20_000
 
@@ -42,9 +41,9 @@ func newDispatcher(r *run, p policy, report Report) *dispatcher {
 }
 
 // drain works a frontier off. The caller has set the options that say how it grows.
-func (d *dispatcher) drain(frontier *storage.Frontier, opts lanes.Options) (err error) {
+func (d *dispatcher) drain(frontier storage.Queue, opts lanes.Options) (err error) {
 	opts.Plan, opts.Start, opts.Fail = d.plan, d.start, d.fail
-	opts.MaxOpen, opts.MaxYielded = d.policy.openLanes(d.web.OpenHosts()), maxYielded
+	opts.MaxOpen, opts.MaxWorkers, opts.MaxYielded = d.policy.openLanes(d.web.OpenHosts()), maxWorkers, maxYielded
 	d.feeder, err = lanes.New(frontier, opts)
 	if err != nil {
 		return err
@@ -115,32 +114,25 @@ func (d *dispatcher) start(task *storage.Task) lanes.Work {
 	case d.ctx.Err() != nil:
 		v.endWith(d.finding(d.ctx.Err()))
 	default:
-		return &work{dispatcher: d, visit: v}
+		return func(yield func()) { d.work(v, yield) }
 	}
 	d.finish(v)
 	return nil
 }
 
-// work is a visit as its lane sees it.
-type work struct {
-	dispatcher *dispatcher
-	visit      *visit
-	admission  admission
-}
-
-func (w *work) Ask(yield func()) {
-	w.admission = w.dispatcher.policy.admit(w.visit)
-	if w.admission == now {
-		w.visit.ask(yield)
+// work takes a visit from its turn in the lane to its end.
+func (d *dispatcher) work(v *visit, yield func()) {
+	admission := d.policy.admit(v)
+	if admission == now {
+		v.ask(yield)
 	}
-}
-
-func (w *work) Finish() {
-	d, v := w.dispatcher, w.visit
+	if d.policy.lingers() || v.outcome.source != nil {
+		yield()
+	}
 	switch {
-	case w.admission == never:
+	case admission == never:
 		v.save()
-	case w.admission == last, v.check.Reason == link.NoNetwork: // another host may yet prove the network
+	case admission == last, v.check.Reason == link.NoNetwork: // another host may yet prove the network
 		d.postpone(v)
 	default:
 		v.complete()
@@ -170,7 +162,7 @@ func (d *dispatcher) takeUpPostponed() {
 	d.mu.Unlock()
 
 	var group errgroup.Group
-	group.SetLimit(d.web.OpenHosts())
+	group.SetLimit(min(d.web.OpenHosts(), maxWorkers))
 	for _, v := range visits {
 		group.Go(func() error {
 			if v.check.Reason != link.NoNetwork || d.web.Verified() {

@@ -59,7 +59,8 @@ func (r *run) needsBrowser(served *judge.Answer, route string, n need) bool {
 	if served.Page.Kind != document.HTML || served.Status/100 != 2 {
 		return false
 	}
-	hasRoutes := route != "" && bytes.Contains(served.Body, []byte("<script"))
+	// The end of a long page, where its scripts may be, has not been looked at.
+	hasRoutes := route != "" && (len(served.Body) >= web.FirstLook || bytes.Contains(served.Body, []byte("<script")))
 	return hasRoutes || r.opts.Render == RenderAlways && !n.asset || judge.NeedsScript(served)
 }
 

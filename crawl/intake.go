@@ -12,9 +12,6 @@ import (
 	"github.com/holdfast/holdfast/link"
 )
 
-// intakeBatch is how many links go to the frontier in one commit. Each may dirty a page of its own.
-const intakeBatch = 5000
-
 // A lane is named for its host's pace key, but for these.
 const (
 	unaskedLane = " "
@@ -25,41 +22,26 @@ func sourceLane(source, group string) string { return source + sourceMark + grou
 
 // workList visits each distinct link of a list.
 func (d *dispatcher) workList(links iter.Seq[link.Mention]) error {
-	frontier, err := d.store.Frontier("")
-	if err != nil {
-		return err
-	}
-	if err := d.takeIn(frontier, links); err != nil {
-		return err
-	}
-	err = d.drain(frontier, lanes.Options{})
-	// After a signal there is no time for this, and the next run sees to it.
-	if !d.cutShort {
-		frontier.Drop()
-	}
-	return err
-}
-
-// takeIn moves links to the frontier, reading the next batch while one is committed.
-func (d *dispatcher) takeIn(frontier *storage.Frontier, links iter.Seq[link.Mention]) error {
-	var batch []*storage.Task
-	wait := func() error { return nil }
+	list := d.store.List()
 	for mention := range links {
 		task := d.citedTask(mention)
+		if task != nil {
+			d.fail(list.Add(task))
+		}
 		if err := d.failure(); err != nil {
 			return err
 		}
-		if task != nil {
-			batch = append(batch, task)
-		}
-		if len(batch) == intakeBatch {
-			if err := wait(); err != nil {
-				return err
-			}
-			batch, wait = nil, frontier.Add(batch)
-		}
 	}
-	return frontier.Add(batch)()
+	queue, err := list.Queue()
+	if err != nil {
+		return err
+	}
+	err = d.drain(queue, lanes.Options{})
+	// After a signal there is no time for this, and the next run sees to it.
+	if !d.cutShort {
+		list.Drop()
+	}
+	return err
 }
 
 // citedTask returns nil for a link that is another shard's.
@@ -88,7 +70,7 @@ func (d *dispatcher) citedTask(mention link.Mention) *storage.Task {
 	if ref.User != nil {
 		d.users[ref.URL] = ref.User
 	}
-	task.Rank = d.newVisit(d.policy, task).rank()
+	task.Rank = d.rank(task)
 	return task
 }
 
@@ -104,7 +86,11 @@ func (r *run) keyOf(ref link.Ref) link.URL {
 }
 
 // rank puts first what the store settles, then what was never asked, then the longest unchecked.
-func (v *visit) rank() uint64 {
+func (d *dispatcher) rank(task *storage.Task) uint64 {
+	if !d.hasLinks {
+		return 1
+	}
+	v := d.newVisit(d.policy, task)
 	switch at := v.prior.Last.At; {
 	case at.IsZero():
 		return 1

@@ -19,6 +19,8 @@ type policy interface {
 	load(u link.URL, n need) outcome
 	// read takes what the job needs from a working link's page.
 	read(v *visit, c Content, page *document.Page)
+	// lingers reports whether a visit may still have to wait once a page's verdict is in.
+	lingers() bool
 	// complete does what is left once the verdict is in.
 	complete(v *visit)
 	// commit returns once the visit may be reported.

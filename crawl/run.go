@@ -23,6 +23,8 @@ type run struct {
 
 	// hasCaptures spares a store that is only used for checking two look-ups a link.
 	hasCaptures bool
+	// hasLinks spares a new store one more.
+	hasLinks bool
 	// followsLinks says that the run is a crawl or a walk.
 	followsLinks bool
 	// users holds the credentials in cited URLs, which must not reach the frontier. Only intake writes to it.
@@ -33,6 +35,10 @@ func (e *Engine) newRun(ctx context.Context) *run {
 	r := &run{Engine: e, users: map[link.URL]*url.Userinfo{}}
 	for range e.store.Captures("") {
 		r.hasCaptures = true
+		break
+	}
+	for range e.store.Links() {
+		r.hasLinks = true
 		break
 	}
 	r.ctx, r.cancel = context.WithCancel(ctx)

@@ -145,7 +145,7 @@ func (r *run) askMadeUp(key madeUpKey) (madeUp, error) {
 // askMadeUpAt returns where a made-up address leads, after so many scripts have sent the reader on.
 // Only the answer's URL, Status and Page last.
 func (r *run) askMadeUpAt(ref link.Ref, drawn bool, scriptHops int) (*judge.Answer, error) {
-	chain, err := r.web.Follow(r.ctx, web.Request{URL: ref.URL, Retry: web.Usual}, func(ref link.Ref) bool {
+	chain, err := r.web.Follow(r.ctx, web.Request{URL: ref.URL, Retry: web.Usual, OnlyVerdict: !drawn}, func(ref link.Ref) bool {
 		source, _ := r.opts.Sources.Match(ref)
 		return source != nil
 	})

@@ -34,4 +34,6 @@ func (p *walkPolicy) read(v *visit, c Content, page *document.Page) {
 	}
 }
 
+func (*walkPolicy) lingers() bool { return true }
+
 func (p *walkPolicy) commit(v *visit) error { return p.follower.finishTask(v) }

@@ -62,7 +62,8 @@ func newJournal(entries []entry) *pendingRecord {
 }
 
 func encodeJournal(entries []entry) []byte {
-	var block []byte
+	const usualLine = 256
+	block := make([]byte, 0, usualLine*len(entries))
 	for i := range entries {
 		block = append(block, entryField...)
 		block = append(block, index.Encode(&entries[i])...)

@@ -204,8 +204,9 @@ func (s *Store) SaveCheck(prior Link, check Check) {
 		entries = append(entries, entry{Verdict: &verdictEntry{prior.URL, Change{check.At, check.Finding}}})
 	}
 	check.DriftedAt = driftedAt(prior.Last, check)
+	u := prior.URL
 	s.commits.add(func(t *txn) error {
-		return t.editLink(prior.URL, func(l *Link) { l.Last = check })
+		return t.editLink(u, func(l *Link) { l.Last = check })
 	}, entries...)
 }
 

@@ -68,7 +68,7 @@ func New(store *storage.Store, opts Options) *Client {
 		MaxHosts: c.maxHosts, SpoolDir: store.SpoolDir(), Network: opts.Network})
 	c.scheduler = schedule.New(schedule.Options{
 		MaxWait:     opts.MaxWait,
-		MaxInFlight: c.maxHosts,
+		MaxInFlight: min(c.maxHosts, maxInFlight),
 		Load: func(key string) schedule.State {
 			// An unreadable index fails the run at its next read or commit.
 			state, _, _ := HostStates.Get(store.Reader, key)
@@ -87,8 +87,10 @@ func (c *Client) Release(paceKey string) { c.fetcher.Release(paceKey) }
 
 const (
 	// MaxHosts bounds the hosts that have connections at once. One costs about
-	// 200 KB, most of it TLS and HTTP/2 buffers.
-	MaxHosts         = 1000
+	// 100 KB in buffers and stacks, and twice that over HTTP/2.
+	MaxHosts = 2048
+	// maxInFlight bounds the bodies that are in memory at once.
+	maxInFlight      = 1000
 	spareDescriptors = 48
 )
 

@@ -36,7 +36,9 @@ type Request struct {
 
 	// Limit returns how much of a body to read. If it is nil, that is what a verdict rests on.
 	Limit func(status int, header http.Header) int64
-	Retry Retry
+	// OnlyVerdict ends a long page below that limit, once the rest cannot change its verdict.
+	OnlyVerdict bool
+	Retry       Retry
 	// RefusedBefore says that this very request was turned away when it was last made.
 	RefusedBefore bool
 

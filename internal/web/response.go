@@ -52,13 +52,29 @@ func (r *Response) Redirect() (judge.Hop, bool) {
 	return hop, redirects && r.Wall == "" && (r.Status/100 == 3 || manners[r.kind].followsRefresh)
 }
 
+// FirstLook is how much of a long page is read before the rest, which the verdict often does not need.
+const FirstLook = 256 << 10
+
+// answerOf reads as much of a body as a verdict rests on.
+func answerOf(e *errand, wire *fetch.Response) *judge.Answer {
+	if wire.Status/100 == 2 && e.api == nil && !document.MayRead(wire.Header.Get("Content-Type")) {
+		return judge.NewAnswer(e.URL, wire.Status, wire.Header, nil)
+	}
+	answer := answerFrom(e, wire, FirstLook)
+	if len(answer.Body) == FirstLook && !answer.Page.Settled {
+		return answerFrom(e, wire, judge.SniffLimit)
+	}
+	return answer
+}
+
+func answerFrom(e *errand, wire *fetch.Response, size int) *judge.Answer {
+	start, _ := wire.Decoded(size)
+	return judge.NewAnswer(e.URL, wire.Status, wire.Header, start)
+}
+
 // inspect reads what came for walls and limit signals.
 func inspect(e *errand, wire *fetch.Response) *Response {
-	var start []byte
-	if wire.Status/100 != 2 || e.api != nil || document.MayRead(wire.Header.Get("Content-Type")) {
-		start, _ = wire.Decoded(judge.SniffLimit)
-	}
-	r := &Response{Answer: judge.NewAnswer(e.URL, wire.Status, wire.Header, start), Wire: wire, Private: e.Private, kind: e.Kind}
+	r := &Response{Answer: answerOf(e, wire), Wire: wire, Private: e.Private, kind: e.Kind}
 	r.Wall, _ = judge.Wall(r.Answer)
 	r.Signal = limits.Read(r.Status, r.Header, r.Body, time.Now())
 	if !r.Signal.Refused && r.Status < 500 {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"time"
 
 	"github.com/holdfast/holdfast/internal/web/fetch"
@@ -86,9 +87,13 @@ func (c *Client) exchange(ctx context.Context, e *errand) (*Response, error) {
 // trouble returns the faults of an attempt that another might not have.
 func (a attempt) trouble() (trouble Retry) {
 	if failure, ok := errors.AsType[*link.Failure](a.err); ok {
-		if failure.Reason == link.Reset || failure.Reason == link.LocalFault || fetch.BrokeHTTP2(failure) {
+		if failure.Reason == link.Reset || failure.Reason == link.LocalFault || fetch.BrokeHTTP2(failure) || fetch.LackedHTTP2(a.err) {
 			return OnReset
 		}
+	}
+	// A page that is forbidden is left at that. robots.txt is not, since that would allow everything.
+	if r := a.response; r != nil && r.Wire.LackedHTTP2 && (r.Status != http.StatusForbidden || r.kind == robotsTxt) {
+		return OnReset
 	}
 	if a.response == nil || a.response.Wall != "" {
 		return 0

@@ -111,9 +111,13 @@ func (c *Client) transmit(ctx context.Context, e *errand, slot *schedule.Slot, h
 }
 
 func (c *Client) wireRequest(e *errand) fetch.Request {
-	request := fetch.Request{Method: e.Method, URL: e.URL, Header: e.Header, Body: e.Body, Limit: e.Limit, AllowPrivate: c.opts.AllowPrivate}
+	request := fetch.Request{Method: e.Method, URL: e.URL, Header: e.Header, Body: e.Body, Limit: e.Limit,
+		NoteSent: e.Record, AllowPrivate: c.opts.AllowPrivate}
 	if request.Limit == nil {
 		request.Limit = func(int, http.Header) int64 { return judge.SniffLimit }
+	}
+	if e.OnlyVerdict {
+		request.Enough = func(start *fetch.Response) bool { return answerFrom(e, start, FirstLook).Page.Settled }
 	}
 	if !request.AllowPrivate {
 		_, request.AllowPrivate = c.allowed.Load(e.URL.Origin())

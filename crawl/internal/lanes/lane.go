@@ -2,27 +2,41 @@ package lanes
 
 import (
 	"cmp"
-	"sync"
 
 	"github.com/holdfast/holdfast/internal/storage"
 )
 
-// A lane is one queue while it has tasks. The Feeder's mutex guards it.
-type lane struct {
-	name string
-	plan *Plan // nil until the lane is first fed
+// sharedTurns is how many turns the open lanes have between them, though none has less than one.
+const sharedTurns = 1000
 
-	waiting  int  // tasks in the frontier
+// A lane is one queue while it has tasks. The Feeder's mutex guards it, but for
+// plan, round and last, which belong to the worker that feeds it.
+type lane struct {
+	name  string
+	state state
+
+	waiting  int  // tasks that have not started
 	underWay int  // tasks that have started and not finished
 	turns    int  // those of them that hold a turn
-	lined    bool // it is being fed, or in line to be
 	begun    bool // a task has had its turn
-	changed  sync.Cond
-	// last is the task that was read last.
-	last *storage.Task
+
+	plan *Plan // nil until the lane is first fed
+	// round holds the waiting tasks that have been read from the frontier, and last is the one before them.
+	round []*storage.Task
+	last  *storage.Task
 }
 
-func (l *lane) batches() bool { return l.plan.Expect != nil }
+// A state says where a lane stands.
+type state int
+
+const (
+	closed  state = iota // no task waits, and none holds a turn
+	inLine               // to be opened
+	resting              // it is open, and can start no task just now
+	due                  // a worker feeds it, or is about to
+)
+
+func (l *lane) batches() bool { return l.plan != nil && l.plan.Expect != nil }
 
 func (l *lane) expect(change int) {
 	if l.batches() {
@@ -30,136 +44,84 @@ func (l *lane) expect(change int) {
 	}
 }
 
-func (l *lane) hasFreeTurn() bool {
-	if !l.begun && !l.batches() {
-		return l.turns == 0 // so that a host that allows one request gets the most pressing
-	}
-	return l.turns < l.plan.Turns
+// share returns the turns that fall to a lane, by the work that it has left as against
+// the average. With many lanes open, more tasks would only cost memory and connections.
+func (f *Feeder) share(l *lane) int {
+	weight := float64(l.waiting+l.underWay) * float64(len(f.lanes)) / float64(f.total-f.done)
+	return max(int(weight*sharedTurns/float64(f.open)), 1)
 }
 
-// feed starts a lane's tasks until it has none waiting, and all have had their turn.
-func (f *Feeder) feed(l *lane) {
+// mayStart reports whether the lane's next task may start. The caller holds the mutex.
+func (f *Feeder) mayStart(l *lane) bool {
+	switch {
+	case l.waiting == 0:
+		return false
+	case l.batches():
+		return len(l.round) > 0 || l.turns <= l.plan.Turns-l.plan.Round
+	case f.opts.ByDepth && l.underWay > 0 && len(l.round) > 0 && l.round[0].Depth > l.last.Depth:
+		return false
+	case !l.begun:
+		return l.turns == 0 // so that a host that allows one request gets the most pressing
+	}
+	return l.turns < min(f.share(l), l.plan.Turns)
+}
+
+// feed takes tasks off a due lane until one has work, and gives that a turn.
+// It returns nil if none may start.
+func (f *Feeder) feed(l *lane) *turn {
 	if l.plan == nil {
 		l.plan = new(f.opts.Plan(l.name))
 	}
-	for n := f.nextRound(l); n > 0; n = f.nextRound(l) {
-		tasks, err := f.frontier.Next(l.name, l.last, n)
-		if len(tasks) < n {
-			f.opts.Fail(cmp.Or(err, storage.ErrBadIndex))
-			f.mu.Lock()
-			l.waiting -= n - len(tasks)
-			f.mu.Unlock()
+	for {
+		f.mu.Lock()
+		mayStart, waiting := f.mayStart(l), l.waiting
+		f.mu.Unlock()
+		if !mayStart {
+			return nil
 		}
-		l.expect(1)
-		for _, task := range tasks {
-			f.start(l, task)
+		if len(l.round) == 0 {
+			f.readRound(l, min(waiting, l.plan.Round))
+		} else if t := f.start(l); t != nil {
+			return t
 		}
-		l.expect(-1)
 	}
 }
 
-// nextRound waits until a lane can take more tasks, and returns how many. If that is none, it closes the lane.
-func (f *Feeder) nextRound(l *lane) int {
+func (f *Feeder) readRound(l *lane, n int) {
+	tasks, err := f.frontier.Next(l.name, l.last, n)
+	if len(tasks) < n {
+		f.opts.Fail(cmp.Or(err, storage.ErrBadIndex))
+		f.mu.Lock()
+		l.waiting -= n - len(tasks)
+		f.mu.Unlock()
+	}
+	l.round = tasks
+	if len(tasks) > 0 {
+		l.expect(1) // no batch leaves before the whole round has started
+	}
+}
+
+// start takes the first task of the round, and returns its turn if it has work.
+func (f *Feeder) start(l *lane) *turn {
+	l.last = l.round[0]
+	l.round[0], l.round = nil, l.round[1:]
+	if len(l.round) == 0 {
+		defer l.expect(-1)
+	}
+	work := f.opts.Start(l.last)
+	if work != nil {
+		l.expect(1)
+	}
+
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	for l.waiting == 0 && l.turns > 0 || l.batches() && l.turns > l.plan.Turns-l.plan.Round {
-		l.changed.Wait()
-	}
-	if l.waiting == 0 {
-		l.lined = false
-		f.retire(l)
-		f.open--
-		f.openLanes()
-	}
-	return min(l.waiting, l.plan.Round)
-}
-
-// start waits for a turn in the lane, and sets a task going.
-func (f *Feeder) start(l *lane, task *storage.Task) {
-	deeper := f.opts.ByDepth && !l.batches() && l.last != nil && task.Depth > l.last.Depth
-	work := f.opts.Start(task)
-
-	f.mu.Lock()
-	l.last = task
-	if work == nil {
-		l.waiting--
-		f.done++
-		f.mu.Unlock()
-		return
-	}
-	for !l.hasFreeTurn() || deeper && l.underWay > 0 {
-		l.changed.Wait()
-	}
 	l.waiting--
+	if work == nil {
+		f.done++
+		return nil
+	}
 	l.turns++
 	l.underWay++
 	f.busy[l] = true
-	f.mu.Unlock()
-
-	l.expect(1)
-	f.running.Go(func() {
-		t := &turn{feeder: f, lane: l}
-		work.Ask(t.yield)
-		t.yield()
-		work.Finish()
-		t.end()
-	})
-}
-
-// A turn is one task's place in its lane.
-type turn struct {
-	feeder *Feeder
-	lane   *lane
-	once   sync.Once
-	// given says that the turn has gone to another task.
-	given bool
-}
-
-func (t *turn) yield() {
-	t.once.Do(func() {
-		f, l := t.feeder, t.lane
-		if l.batches() {
-			l.expect(-1)
-			return
-		}
-		select {
-		case f.yielded <- struct{}{}:
-			t.given = true
-			f.mu.Lock()
-			defer f.mu.Unlock()
-			l.freeTurn()
-		default:
-			// With too many tasks going on already, this one keeps its turn, which holds up its own lane alone.
-		}
-	})
-}
-
-// freeTurn lets the lane's next task start. The caller holds the mutex.
-func (l *lane) freeTurn() {
-	l.turns--
-	l.begun = true
-	l.changed.Signal()
-}
-
-// end takes a finished task off its lane.
-func (t *turn) end() {
-	f, l := t.feeder, t.lane
-	f.mu.Lock()
-	if t.given {
-		<-f.yielded
-		l.changed.Signal()
-	} else {
-		l.freeTurn()
-	}
-	l.underWay--
-	f.done++
-	idle := l.underWay == 0 && l.waiting == 0
-	if l.underWay == 0 {
-		delete(f.busy, l)
-		f.retire(l)
-	}
-	f.mu.Unlock()
-	if idle && l.plan.Idle != nil {
-		l.plan.Idle()
-	}
+	return &turn{feeder: f, lane: l, work: work}
 }

@@ -36,13 +36,8 @@ type Plan struct {
 	Idle func()
 }
 
-// Work is what a task does, in a goroutine of its own.
-type Work interface {
-	// Ask runs with a turn in the lane. Yield gives that up early, and may be called again.
-	Ask(yield func())
-	// Finish runs after it, without one.
-	Finish()
-}
+// Work is what a task does. It holds a turn in its lane until it ends or calls yield, which it may do again.
+type Work func(yield func())
 
 // Options configure a [Feeder].
 type Options struct {
@@ -54,6 +49,8 @@ type Options struct {
 
 	// MaxOpen bounds the lanes that are fed at once, and MaxYielded the tasks that go on without a turn.
 	MaxOpen, MaxYielded int
+	// MaxWorkers bounds the tasks that have not yielded, except in lanes that a run is likely to wait for.
+	MaxWorkers int
 	// Growing says that [Feeder.Added] may bring more tasks.
 	Growing bool
 	// ByDepth finishes a lane's tasks of one depth before it starts a deeper one.
@@ -63,39 +60,40 @@ type Options struct {
 // A Feeder works a frontier off. It is safe for concurrent use.
 type Feeder struct {
 	opts     Options
-	frontier *storage.Frontier
-	yielded  chan struct{}
+	frontier storage.Queue
 	running  sync.WaitGroup
 
 	mu sync.Mutex
 	// lanes holds those that have tasks, and busy those that have some under way.
 	lanes map[string]*lane
 	busy  map[*lane]bool
-	// ready holds the lanes that are in line to be fed.
-	ready []*lane
-	open  int
+	// inLine holds the lanes that are still to be opened, and due those that wait for a
+	// worker. Pressing ones have more than their share of the work, and get one at once.
+	inLine, due, pressing []*lane
+	// open counts lanes, workers the tasks that have not yielded, and given the turns that were given up.
+	open, workers, given int
 	// resume holds where each finished lane of a growing frontier left off.
 	resume      map[string]*storage.Task
 	done, total int
 }
 
 // New returns a feeder for the tasks that wait in a frontier.
-func New(frontier *storage.Frontier, opts Options) (*Feeder, error) {
+func New(frontier storage.Queue, opts Options) (*Feeder, error) {
 	waiting, err := frontier.Lanes()
 	if err != nil {
 		return nil, err
 	}
-	f := &Feeder{opts: opts, frontier: frontier, yielded: make(chan struct{}, opts.MaxYielded),
+	f := &Feeder{opts: opts, frontier: frontier,
 		lanes: make(map[string]*lane, len(waiting)), busy: map[*lane]bool{}, resume: map[string]*storage.Task{}}
 	ahead := make(map[*lane]time.Duration, len(waiting))
 	for name, n := range waiting {
 		l := f.lane(name)
-		l.waiting, l.lined = n, true
+		l.waiting, l.state = n, inLine
 		f.total += n
 		ahead[l] = opts.Plan(name).Ahead(n)
 	}
 	// A run takes as long as its slowest lane, so that starts first.
-	f.ready = slices.SortedFunc(maps.Keys(ahead), func(a, b *lane) int {
+	f.inLine = slices.SortedFunc(maps.Keys(ahead), func(a, b *lane) int {
 		return cmp.Or(cmp.Compare(ahead[b], ahead[a]), b.waiting-a.waiting, strings.Compare(a.name, b.name))
 	})
 	return f, nil
@@ -112,6 +110,7 @@ func (f *Feeder) Total() int {
 func (f *Feeder) Run() {
 	f.mu.Lock()
 	f.openLanes()
+	f.hire()
 	f.mu.Unlock()
 	f.running.Wait()
 }
@@ -124,13 +123,13 @@ func (f *Feeder) Added(tasks []*storage.Task) {
 		l := f.lane(task.Lane)
 		l.waiting++
 		f.total++
-		l.changed.Signal()
-		if !l.lined {
-			l.lined = true
-			f.ready = append(f.ready, l)
+		if l.state == closed {
+			l.state, f.inLine = inLine, append(f.inLine, l)
 		}
+		f.review(l)
 	}
 	f.openLanes()
+	f.hire()
 }
 
 // lane returns the lane of a name. The caller holds the mutex.
@@ -138,25 +137,25 @@ func (f *Feeder) lane(name string) *lane {
 	l := f.lanes[name]
 	if l == nil {
 		l = &lane{name: name, last: f.resume[name]}
-		l.changed.L = &f.mu
 		f.lanes[name] = l
 	}
 	return l
 }
 
-// openLanes starts lanes while there is room. The caller holds the mutex.
+// openLanes opens lanes while there is room. The caller holds the mutex.
 func (f *Feeder) openLanes() {
-	for len(f.ready) > 0 && f.open < f.opts.MaxOpen {
-		l := f.ready[0]
-		f.ready[0], f.ready = nil, f.ready[1:]
-		f.open++
-		f.running.Go(func() { f.feed(l) })
+	n := min(len(f.inLine), f.opts.MaxOpen-f.open)
+	f.open += n
+	for range n {
+		l := shift(&f.inLine)
+		l.state = resting
+		f.review(l)
 	}
 }
 
 // retire forgets a lane if it has nothing more to do. The caller holds the mutex.
 func (f *Feeder) retire(l *lane) {
-	if l.lined || l.underWay > 0 {
+	if l.state != closed || l.underWay > 0 {
 		return
 	}
 	delete(f.lanes, l.name)

@@ -1,6 +1,7 @@
 package lanes
 
 import (
+	"cmp"
 	"fmt"
 	"sync/atomic"
 	"testing"
@@ -11,13 +12,8 @@ import (
 	"github.com/holdfast/holdfast/internal/storage"
 )
 
-type workFunc func(yield func())
-
-func (w workFunc) Ask(yield func()) { w(yield) }
-func (workFunc) Finish()            {}
-
 // feed works off so many tasks in each of so many lanes, which have two turns, and returns how long that took.
-func feed(t *testing.T, lanes, tasks int, opts Options, work workFunc) time.Duration {
+func feed(t *testing.T, lanes, tasks int, opts Options, work Work) time.Duration {
 	frontier, err := storage.Of(storetest.Open(t, t.TempDir())).Frontier("")
 	if err != nil {
 		t.Fatal(err)
@@ -31,6 +27,7 @@ func feed(t *testing.T, lanes, tasks int, opts Options, work workFunc) time.Dura
 	}
 	opts.Plan = func(string) Plan { return Plan{Turns: 2, Round: 4, Ahead: func(int) time.Duration { return 0 }} }
 	opts.Start = func(*storage.Task) Work { return work }
+	opts.MaxWorkers = cmp.Or(opts.MaxWorkers, 100)
 	opts.Fail = func(err error) { t.Error(err) }
 	f, err := New(frontier, opts)
 	if err != nil {
@@ -69,6 +66,16 @@ func TestATaskThatYieldsHoldsUpNoOther(t *testing.T) {
 		// The first task goes alone, and the rest two at a time.
 		if holding != 5*time.Second || yielding != time.Second {
 			t.Errorf("%v holding their turns, %v yielding", holding, yielding)
+		}
+	})
+}
+
+func TestManyLanesShareTheWorkers(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		took := feed(t, 3*sharedTurns, 2, Options{MaxOpen: 3 * sharedTurns, MaxWorkers: 600}, func(func()) { time.Sleep(time.Second) })
+		// Toward the end, the few lanes that are left have more than their share, and do not wait.
+		if took < 9*time.Second || took > 10*time.Second {
+			t.Errorf("6,000 tasks of a second took 600 workers %v", took)
 		}
 	})
 }

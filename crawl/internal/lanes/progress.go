@@ -10,7 +10,7 @@ import (
 func (f *Feeder) Progress(elapsed time.Duration) link.Progress {
 	f.mu.Lock()
 	p := link.Progress{Done: f.done, Total: f.total}
-	backlog := len(f.ready) > 0
+	backlog := len(f.inLine) > 0
 	left := make(map[*Plan]int, len(f.busy))
 	for l := range f.busy {
 		left[l.plan] = l.waiting + l.underWay

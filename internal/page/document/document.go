@@ -52,6 +52,8 @@ type Page struct {
 
 	// The rest is the Summary, which is also right for a prefix of a document.
 
+	// Settled says that the rest of a document that was cut would change none of it.
+	Settled        bool
 	Title, Heading string // <title> and the first <h1>
 	// SocialTitle is og:title. Canonical is the first canonical link or og:url, unresolved.
 	SocialTitle, Canonical string

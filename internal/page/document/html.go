@@ -49,7 +49,7 @@ func (c *collector) walk(z *tokenizer, sum *summary) {
 		z.cdata = svg.open()
 		if sum != nil && !inert && !noscript.open() && !svg.open() {
 			if sum.token(z, content); sum.complete() {
-				sum = nil
+				c.page.Settled, sum = z.pos < len(z.text), nil // the last token may be cut
 			}
 		}
 	}

@@ -6,9 +6,7 @@ import (
 	"cmp"
 	"crypto/rand"
 	"encoding/binary"
-	"hash/crc32"
 	"slices"
-	"strings"
 
 	"go.etcd.io/bbolt"
 
@@ -110,7 +108,7 @@ func (f *Frontier) buckets(tx *bbolt.Tx) (tasks, queue *bbolt.Bucket) {
 
 func (t *Task) setPlace(rank uint64) {
 	t.place = binary.BigEndian.AppendUint64([]byte(t.Lane+separator), rank)
-	t.place = binary.BigEndian.AppendUint32(t.place, crc32.ChecksumIEEE([]byte(t.BatchKey)))
+	t.place = binary.BigEndian.AppendUint32(t.place, t.batchHash())
 	t.place = append(t.place, t.Key...)
 }
 
@@ -120,16 +118,12 @@ const placeHead = len(separator) + 8 + 4
 // Add queues tasks. One that the frontier already has only gains the new mentions.
 // Add takes over the slice, and returns a function that waits for the commit.
 func (f *Frontier) Add(batch []*Task) (wait func() error) {
-	slices.SortStableFunc(batch, func(a, b *Task) int { return strings.Compare(a.Key, b.Key) })
+	batch = merged(batch)
 	defer f.commits.Hurry()
 	return f.commits.Queue(func(t *index.Tx) error {
 		tasks, queue := f.buckets(t.Bolt())
 		var places [][]byte
-		for len(batch) > 0 {
-			task := batch[0]
-			for batch = batch[1:]; len(batch) > 0 && batch[0].Key == task.Key; batch = batch[1:] {
-				task.Mentions = append(task.Mentions, batch[0].Mentions...)
-			}
+		for _, task := range batch {
 			if tasks.Get([]byte(task.Key)) == nil {
 				task.setPlace(task.Rank)
 				places = append(places, task.place)
@@ -153,7 +147,7 @@ func (f *Frontier) Add(batch []*Task) (wait func() error) {
 	})
 }
 
-// Lanes counts the tasks that wait in each lane.
+// Lanes implements [Queue].
 func (f *Frontier) Lanes() (map[string]int, error) {
 	lanes := map[string]int{}
 	return lanes, f.db.View(func(tx *bbolt.Tx) error {
@@ -165,7 +159,7 @@ func (f *Frontier) Lanes() (map[string]int, error) {
 	})
 }
 
-// Next returns up to n tasks of a lane: those behind after, or the first if that is nil.
+// Next implements [Queue].
 func (f *Frontier) Next(lane string, after *Task, n int) (next []*Task, err error) {
 	prefix := []byte(lane + separator)
 	from := prefix
@@ -193,6 +187,7 @@ func readTask(tasks *bbolt.Bucket, key []byte) (Task, error) {
 	_, data := cursor.Seek(key)
 	task, err := index.Decode[Task](data)
 	task.Key = string(key)
+	task.Mentions = slices.Clone(task.Mentions) // the decoder leaves room for ten
 	for more, data := cursor.Next(); err == nil && len(more) > len(key) && more[len(key)] == 0 && bytes.HasPrefix(more, key); more, data = cursor.Next() {
 		var later Task
 		later, err = index.Decode[Task](data)

@@ -4,13 +4,9 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"hash"
-	"io"
 	"math/bits"
 	"os"
-	"strings"
 	"sync"
-
-	"github.com/holdfast/holdfast/internal/page/coding"
 )
 
 // maxInMemory is the largest body that is not spooled to a file.
@@ -28,6 +24,8 @@ type Body struct {
 	spoolDir string
 	file     *os.File
 	digest   hash.Hash // of file; kept while writing, so that Sum need not read it back
+
+	decoding decoding
 }
 
 func newBody(spoolDir string, expected int64) *Body {
@@ -113,30 +111,9 @@ func (b *Body) Sum() [32]byte {
 func (b *Body) Close() error {
 	giveBack(b.memory)
 	b.memory = nil
+	b.decoding.close()
 	if b.file != nil {
 		return b.file.Close()
 	}
 	return nil
-}
-
-// Decoded returns up to limit bytes of the body with its content encoding
-// undone. If the body is cut, corrupt or longer, whole is false and body is
-// what could be read. The bytes must not be changed, nor used after [Body.Close].
-func (r *Response) Decoded(limit int) (body []byte, whole bool) {
-	limit = max(limit, 0)
-	encoding := strings.Join(r.Header["Content-Encoding"], ",")
-	if r.Body.file == nil && coding.IsIdentity(encoding) {
-		n := min(limit, len(r.Body.memory))
-		return r.Body.memory[:n:n], r.Cut == "" && n == len(r.Body.memory)
-	}
-	decoder, err := coding.NewReader(encoding, io.NewSectionReader(r.Body, 0, r.Body.size))
-	if err != nil {
-		return nil, false
-	}
-	defer decoder.Close()
-	if body, err = io.ReadAll(io.LimitReader(decoder, int64(limit))); err != nil {
-		return body, false
-	}
-	_, err = io.ReadFull(decoder, make([]byte, 1))
-	return body, r.Cut == "" && err == io.EOF
 }

@@ -119,6 +119,7 @@ func (x *exchange) run(r *http.Request) (_ *Response, err error) {
 	response := &Response{
 		Status: res.StatusCode, Header: res.Header, Sent: reached.sent,
 		Began: began, HTTP2: res.ProtoMajor == 2, Body: body, Cut: cut,
+		LackedHTTP2: x.pool.lean && refusesHTTP1(res.StatusCode),
 	}
 	if peer, ok := reached.conn.RemoteAddr().(*net.TCPAddr); ok && x.proxy == nil {
 		response.Addr = peer.IP.String()
@@ -149,7 +150,6 @@ func (x *exchange) send(ctx context.Context, cancel context.CancelCauseFunc, r *
 	connected := x.pool.awaitTurn(ctx, r.URL)
 	defer connected()
 
-	x.sent = make(http.Header, len(r.Header)+1)
 	trace := &httptrace.ClientTrace{
 		TLSHandshakeStart: func() { x.locked(func() { x.handshaking = true }) },
 		GotConn: func(info httptrace.GotConnInfo) {
@@ -164,9 +164,11 @@ func (x *exchange) send(ctx context.Context, cancel context.CancelCauseFunc, r *
 				clear(x.sent)
 			})
 		},
-		WroteHeaderField: x.noteHeader,
-		WroteHeaders:     func() { x.locked(func() { x.written = true }) },
-		WroteRequest:     func(httptrace.WroteRequestInfo) { x.wrote.Do(x.onWrite) },
+		WroteHeaders: func() { x.locked(func() { x.written = true }) },
+		WroteRequest: func(httptrace.WroteRequestInfo) { x.wrote.Do(x.onWrite) },
+	}
+	if x.req.NoteSent {
+		x.sent, trace.WroteHeaderField = make(http.Header, len(r.Header)+1), x.noteHeader
 	}
 	res, err = x.pool.transport.RoundTrip(r.WithContext(httptrace.WithClientTrace(ctx, trace)))
 	x.locked(func() { reached, x.sent = x.progress, nil })
@@ -224,6 +226,9 @@ func (x *exchange) receive(ctx context.Context, res *http.Response, watchdog *ti
 			body.Close()
 			return nil, "", fmt.Errorf("%w: %w", ErrSpool, err)
 		}
+		if n > 0 && body.size == maxInMemory && x.hasEnough(res, body) {
+			break
+		}
 	}
 	more := false
 	if err == nil {
@@ -244,6 +249,15 @@ func (x *exchange) receive(ctx context.Context, res *http.Response, watchdog *ti
 		return body, CutTime, nil
 	}
 	return body, CutDisconnect, nil
+}
+
+// hasEnough asks the caller whether the start of a body will do.
+func (x *exchange) hasEnough(res *http.Response, start *Body) bool {
+	if x.req.Enough == nil {
+		return false
+	}
+	defer start.decoding.close()
+	return x.req.Enough(&Response{Status: res.StatusCode, Header: res.Header, Body: start, Cut: CutLength})
 }
 
 // drain reads past the limit, and reports whether the body went on. left is how

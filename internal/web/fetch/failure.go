@@ -46,6 +46,17 @@ func BrokeHTTP2(err error) bool {
 	return ok && strings.HasPrefix(failure.Detail, http2Prefix)
 }
 
+// A leanFailure may be that of a server that speaks nothing but HTTP/2, which a lean pool does not offer.
+type leanFailure struct{ *link.Failure }
+
+func (e *leanFailure) Unwrap() error { return e.Failure }
+
+// LackedHTTP2 reports whether a request may have failed for want of HTTP/2. The next one offers it.
+func LackedHTTP2(err error) bool {
+	_, lean := errors.AsType[*leanFailure](err)
+	return lean
+}
+
 // explain turns the transport's error into one that is or wraps a [*link.Failure], or a [*ProxyError].
 func (x *exchange) explain(err error, reached progress) error {
 	if failure, ok := errors.AsType[*link.Failure](err); ok {
@@ -71,6 +82,9 @@ func (x *exchange) explain(err error, reached progress) error {
 	}
 	if rejected, ok := errors.AsType[*tls.CertificateVerificationError](err); ok && reason == link.CertUntrusted {
 		return &untrustedChain{link.Fail(reason, detail), rejected.UnverifiedCertificates}
+	}
+	if (reason == link.BadResponse || reason == link.TLSFailure) && x.pool.lean {
+		return &leanFailure{link.Fail(reason, detail)}
 	}
 	return link.Fail(reason, detail)
 }

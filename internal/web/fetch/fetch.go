@@ -44,10 +44,14 @@ type Request struct {
 	Body   []byte
 	// HTTP1 keeps the request off HTTP/2; see [BrokeHTTP2].
 	HTTP1 bool
+	// NoteSent asks for [Response.Sent].
+	NoteSent bool
 	// AllowPrivate admits loopback, private, link-local and reserved addresses.
 	AllowPrivate bool
 	// Limit returns the most wire bytes to read of the body. If nil, all are read.
 	Limit func(status int, header http.Header) int64
+	// Enough, if set, is shown the start of a body that is about to outgrow memory, and ends it there by returning true.
+	Enough func(start *Response) bool
 	// OnWrite is called when the request has been written: at most once, before
 	// Do returns, and perhaps on another goroutine.
 	OnWrite func()
@@ -63,6 +67,8 @@ type Response struct {
 	HTTP2  bool
 	Body   *Body
 	Cut    Cut
+	// LackedHTTP2 says that the status may be the answer to our not offering HTTP/2. The next request does.
+	LackedHTTP2 bool
 }
 
 // A Cut says why a body is not whole.
@@ -139,6 +145,9 @@ func (c *Client) Do(ctx context.Context, req Request) (*Response, error) {
 	collector.Context = nil
 	c.collectors.Put(collector)
 
+	if err != nil || x.response.LackedHTTP2 {
+		x.pool.outgrown.Store(true)
+	}
 	if x.stalled {
 		// The connection may be dead, and HTTP/2 would go on using it.
 		c.pools.retire(x.pool.key)

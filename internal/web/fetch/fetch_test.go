@@ -96,7 +96,7 @@ func (l *lab) wantDials(want int64) {
 }
 
 func (l *lab) try(req fetch.Request) (*fetch.Response, error) {
-	req.HTTP1 = req.HTTP1 || l.http1
+	req.HTTP1, req.NoteSent = req.HTTP1 || l.http1, true
 	res, err := l.client.Do(l.Context(), req)
 	if err == nil {
 		l.Cleanup(func() { res.Body.Close() })

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/url"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -17,6 +18,8 @@ const (
 	idleTimeout    = time.Minute
 	// maxTurnWait bounds the wait for another request's handshake.
 	maxTurnWait = time.Second
+	// crowd is how many hosts may be open before further ones start with a lean pool.
+	crowd = 128
 )
 
 // A poolKey says which requests may share connections. Guarded requests have
@@ -31,6 +34,11 @@ type pool struct {
 	key       poolKey
 	opts      *Options
 	transport *http.Transport
+	// lean says that the pool speaks HTTP/1.1 by our own choice. For one request at a
+	// time that takes half the memory of HTTP/2, and a fifth less of the processor.
+	// It is outgrown, and replaced, at the first sign that it does not serve.
+	lean     bool
+	outgrown atomic.Bool
 	// alive ends when the pool is closed, and takes every connection with it,
 	// even one that the transport does not yet count as idle.
 	alive context.Context
@@ -44,8 +52,8 @@ type pool struct {
 	idle  *list.Element
 }
 
-func newPool(key poolKey, opts *Options, roots *x509.CertPool) *pool {
-	p := &pool{key: key, opts: opts}
+func newPool(key poolKey, opts *Options, roots *x509.CertPool, lean bool) *pool {
+	p := &pool{key: key, opts: opts, lean: lean}
 	p.alive, p.end = context.WithCancel(context.Background())
 	p.transport = &http.Transport{
 		Proxy:                  route,
@@ -53,6 +61,8 @@ func newPool(key poolKey, opts *Options, roots *x509.CertPool) *pool {
 		DialContext:            p.dial,
 		TLSClientConfig:        tlsConfig(roots),
 		TLSHandshakeTimeout:    opts.Timeout,
+		ReadBufferSize:         1 << 10, // these only gather headers
+		WriteBufferSize:        1 << 10,
 		DisableCompression:     true,
 		MaxResponseHeaderBytes: maxHeaderBytes,
 		MaxIdleConns:           maxIdleConns,
@@ -66,8 +76,15 @@ func newPool(key poolKey, opts *Options, roots *x509.CertPool) *pool {
 		},
 	}
 	p.transport.Protocols.SetHTTP1(true)
-	p.transport.Protocols.SetHTTP2(!key.http1)
+	p.transport.Protocols.SetHTTP2(p.offersHTTP2())
 	return p
+}
+
+func (p *pool) offersHTTP2() bool { return !p.key.http1 && !p.lean }
+
+// refusesHTTP1 reports whether a status is one that servers and firewalls have for a client without HTTP/2.
+func refusesHTTP1(status int) bool {
+	return status == http.StatusForbidden || status == http.StatusUpgradeRequired || status == http.StatusHTTPVersionNotSupported
 }
 
 // route is asked before each attempt at a request. That makes it the place to
@@ -102,15 +119,17 @@ func (p *pool) dial(ctx context.Context, network, addr string) (_ net.Conn, err 
 		return nil, err
 	}
 	x.locked(func() { x.dialled = true })
-	return &pooledConn{conn, context.AfterFunc(p.alive, func() { conn.Close() })}, nil
+	return &pooledConn{conn, p, context.AfterFunc(p.alive, func() { conn.Close() })}, nil
 }
 
 type pooledConn struct {
 	net.Conn
+	pool   *pool
 	forget func() bool
 }
 
 func (c *pooledConn) Close() error {
+	c.pool.outgrown.Store(true) // HTTP/2 can drop a body and keep its connection
 	c.forget()
 	return c.Conn.Close()
 }
@@ -119,7 +138,7 @@ func (c *pooledConn) Close() error {
 // that a burst shares one HTTP/2 connection and does not open one each. The
 // caller calls connected, at least once, when it has a connection or has failed.
 func (p *pool) awaitTurn(ctx context.Context, target *url.URL) (connected func()) {
-	if target.Scheme != "https" || p.key.http1 {
+	if target.Scheme != "https" || !p.offersHTTP2() {
 		return func() {}
 	}
 	turn := make(chan struct{})
@@ -179,15 +198,20 @@ func (ps *pools) update(f func() (unused []*pool)) {
 }
 
 func (ps *pools) acquire(key poolKey) (p *pool) {
-	ps.update(func() []*pool {
-		if p = ps.open[key]; p == nil {
-			p = newPool(key, ps.opts, ps.roots)
-			ps.open[key] = p
-		} else if p.users == 0 {
+	ps.update(func() (unused []*pool) {
+		p = ps.open[key]
+		switch {
+		case p == nil:
+			p = newPool(key, ps.opts, ps.roots, !key.http1 && len(ps.open) >= crowd)
+		case p.lean && (p.users > 0 || p.outgrown.Load()):
+			unused = ps.remove(key)
+			p = newPool(key, ps.opts, ps.roots, false)
+		case p.users == 0:
 			ps.idle.Remove(p.idle)
 		}
+		ps.open[key] = p
 		p.users++
-		return ps.trim()
+		return append(unused, ps.trim()...)
 	})
 	return p
 }
@@ -207,15 +231,17 @@ func (ps *pools) release(p *pool) {
 
 // retire gives key's later requests a new pool. The old one closes with its last user.
 func (ps *pools) retire(key poolKey) {
-	ps.update(func() []*pool {
-		p := ps.open[key]
-		delete(ps.open, key)
-		if p == nil || p.users > 0 {
-			return nil
-		}
-		ps.idle.Remove(p.idle)
-		return []*pool{p}
-	})
+	ps.update(func() []*pool { return ps.remove(key) })
+}
+
+func (ps *pools) remove(key poolKey) (unused []*pool) {
+	p := ps.open[key]
+	delete(ps.open, key)
+	if p == nil || p.users > 0 {
+		return nil
+	}
+	ps.idle.Remove(p.idle)
+	return []*pool{p}
 }
 
 func (ps *pools) close() {

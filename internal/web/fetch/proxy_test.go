@@ -217,7 +217,7 @@ func TestTinyproxy(t *testing.T) {
 	get := func(credentials, origin string) (*fetch.Response, error) {
 		client := fetch.New(fetch.Options{Proxy: through("http://" + credentials + addr), Network: trusting(secure)})
 		defer client.Close()
-		return client.Do(t.Context(), fetch.Request{URL: link.URL(origin + "/"), AllowPrivate: true})
+		return client.Do(t.Context(), fetch.Request{URL: link.URL(origin + "/"), AllowPrivate: true, NoteSent: true})
 	}
 	for _, site := range []*httptest.Server{plain, secure} {
 		res, err := get("user:secret@", site.URL)
