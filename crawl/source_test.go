@@ -169,6 +169,7 @@ func TestThePageIsKeptBesideTheDocument(t *testing.T) {
 func TestAFragmentThatNamesAnAnswerIsCheckedAsOne(t *testing.T) {
 	simulate(t, func(l *lab) {
 		l.web.Handle("api.stackexchange.com", webtest.Content("application/json", `{"items":[{"post_id":11,"post_type":"question"}],"has_more":false}`))
+		l.web.Handle("stackoverflow.com", webtest.Site{})
 		const question = "https://stackoverflow.com/questions/11/how"
 		o := l.check(question, question+"#22")
 		o.wantAlive(question)
