@@ -59,12 +59,18 @@ func (p pair) alike() bool {
 
 // samePage reports whether the answer says next to nothing that the made-up path's does not.
 func (p pair) samePage() bool {
+	if !p.alike() {
+		return false
+	}
 	own, all := p.ownWords(p.answer.Page.Prose, p.madeUpAnswer.Page.Prose)
-	return p.alike() && own <= all/20
+	return own <= all/20
 }
 
 // similarPage is samePage with room for teasers that change from one request to the next.
 func (p pair) similarPage() bool {
+	if !p.alike() {
+		return false
+	}
 	a, b := p.answer.Page, p.madeUpAnswer.Page
 	ours, theirs := a.Prose, b.Prose
 	if len(ours) <= maxNotice {
@@ -75,7 +81,7 @@ func (p pair) similarPage() bool {
 		ours, theirs = a.Text, b.Text
 	}
 	own, all := p.ownWords(ours, theirs)
-	return p.alike() && own <= all/5
+	return own <= all/5
 }
 
 // sameFiles disregards queries, which hold echoes and tokens.
