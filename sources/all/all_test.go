@@ -157,13 +157,18 @@ func FuzzBodies(f *testing.F) {
 	for _, body := range []string{
 		"null", "[]", "[null]", `{"id":1,"kids":[1,2],"descendants":3,"children":[{"id":1}]}`, `{"items":[null],"has_more":true}`,
 		`{"html_url":"x","assets":[{}]}`, `{"query":{"pages":{"1":null}}}`, `{"posts":[null]}`, `<feed xmlns="http://www.w3.org/2005/Atom"><entry/></feed>`,
+		`{"kind":"ListResponse","items":[{"id":"PLa"}]}`, `{"topic_list":{"topics":[{"id":1}]}}`, `{"result":{"1":{"title":"a"}}}`, `{"data":{"a0":{"url":"x"}}}`,
 	} {
 		f.Add(body)
 	}
 	f.Fuzz(func(t *testing.T, body string) {
 		for _, url := range cited {
-			if _, answer := resolve(t, st.Always(200, body), url); answer.Verdict == "" && !answer.Decline {
-				t.Errorf("%s: no verdict", url)
+			// Some APIs are asked only by a check.
+			source, archived := resolve(t, st.Always(200, body), url)
+			for _, answer := range []sources.Answer{archived, st.Check(source, st.Always(200, body), url)[0]} {
+				if answer.Verdict == "" && !answer.Decline {
+					t.Errorf("%s: no verdict", url)
+				}
 			}
 		}
 	})

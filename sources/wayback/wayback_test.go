@@ -93,3 +93,20 @@ func FuzzNearest(f *testing.F) {
 		}
 	})
 }
+
+// Whatever Save Page Now replies, a capture is never taken for begun without a job.
+func FuzzSave(f *testing.F) {
+	f.Add(`{"job_id":"../a?b"}`)
+	f.Add(`{"status":"success","timestamp":"20190520000000"}`)
+	f.Add(`{"status":"error","status_ext":"error:user-session-limit"}`)
+	f.Fuzz(func(t *testing.T, body string) {
+		web := st.Always(200, body)
+		job, err := wayback.Save(t.Context(), web, page)
+		if (job == "") == (err == nil) {
+			t.Errorf("the job %q, with %v", job, err)
+		}
+		if at, err := wayback.Job("a").Status(t.Context(), web); err != nil && !at.IsZero() {
+			t.Errorf("a snapshot of %v, with %v", at, err)
+		}
+	})
+}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"unicode/utf8"
 )
 
 func TestLateCharset(t *testing.T) {
@@ -76,4 +77,14 @@ func TestWhatAPageSaysOfItself(t *testing.T) {
 		!slices.Equal(p.Media, []string{"chart"}) || !slices.Equal(p.Frames, []string{"map"}) {
 		t.Errorf("got %+v", p)
 	}
+}
+
+func FuzzLateCharset(f *testing.F) {
+	f.Add(`<meta charset="utf-16">`)
+	f.Add("<meta content='a; charset=gbk' http-equiv=content-type>\x81")
+	f.Fuzz(func(t *testing.T, head string) {
+		if text := ToUTF8("text/html", []byte(strings.Repeat(" ", sniffSize)+head)); !utf8.Valid(text) {
+			t.Errorf("%q is not UTF-8", text[sniffSize:])
+		}
+	})
 }

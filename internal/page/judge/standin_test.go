@@ -146,3 +146,20 @@ func TestPageThatDiffersFromItsSlug(t *testing.T) {
 		}
 	}
 }
+
+// No address or text of a link makes an ordinary article dead.
+func FuzzCited(f *testing.F) {
+	f.Add("/blog/rfc9110-caf%C3%A9.html?title=a%2", "Low water")
+	f.Add("/4711/404/", "見つかりません")
+	f.Fuzz(func(t *testing.T, uri, text string) {
+		ref, err := link.Parse(site + "/" + uri)
+		if err != nil {
+			return
+		}
+		cited := Cited{URL: ref.URL, Texts: []string{text}}
+		a, other := answer(string(ref.URL), 200, article("Tides")), answer(madeUp, 200, article("Tides"))
+		if f := cited.Compare(a, madeUp, other); f.Verdict == link.Dead {
+			t.Errorf("%s is %s", ref.URL, f.Reason)
+		}
+	})
+}
