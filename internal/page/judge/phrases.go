@@ -14,7 +14,7 @@ const (
 	robotCheck
 	denied
 	outage
-	upkeep // might speak of an outage: enough to keep a link from being called dead
+	upkeep // might speak of an outage, or of the reader's own machine: enough to keep a link from being called dead
 	filler // adds nothing to a headline: "Sorry, 404" says no more than "404"
 
 	anyMissing = pageMissing | missing
@@ -95,19 +95,21 @@ var phrases = map[topic][]string{
 		"complete the security check|complete the captcha|solve the captcha|unusual traffic from your",
 	},
 	denied: {
-		"access denied|403 forbidden|permission denied|401 unauthorized|not authorized|have permission|zugriff verweigert|accès refusé|acceso denegado",
+		"access denied|403 forbidden|permission denied|401 unauthorized|not authorized|have permission|zugriff verweigert|accès refusé|acceso denegado|拒绝访问",
 		"site blocked|website blocked|block page|has been blocked|domain wurde gesperrt|in your country|from your country|in your region|in your location",
 	},
 	outage: {
 		"internal server error|service unavailable|bad gateway|gateway timeout|temporarily unavailable|database error|error establishing a database connection",
 		"down for maintenance|under maintenance|scheduled maintenance|maintenance mode|we'll be back|try again later|something went wrong",
 		"server error|planned maintenance|undergoing maintenance|temporarily down|temporarily offline|back shortly|back soon|too many connections",
+		"technical difficulties|temporary error",
 		"wartungsarbeiten|vorübergehend nicht|en maintenance|temporairement indisponible|en mantenimiento|em manutenção|in manutenzione|in onderhoud",
 		"przerwa techniczna|технические работы|временно недоступен|メンテナンス中|维护中|점검 중",
 	},
 	upkeep: {
 		"fatal error|runtime error|uncaught exception|stack trace|traceback|no such file or directory|sqlstate|mysql|database connection",
 		"メンテナンス|점검|maintenance|wartung|mantenimiento|manutenção|manutenzione|onderhoud|underhåll|overloaded|high traffic|try later|timed out",
+		"on your computer|on this computer|on your device|on this device|on your system|not installed",
 	},
 	filler: {
 		"sorry|we're sorry|http|500|502|503|504|the|this|that|we|is|was|could|be|it|please|here|site|website",

@@ -44,8 +44,12 @@ func (s *signs) ifStandIn(p pair, otherwise link.Finding) link.Finding {
 	return s.blocked(strings.TrimSuffix("a made-up address gives the same page: "+s.headline(), ": "))
 }
 
-// isBarrier reports a short page that leads with a wall or an outage.
+// isBarrier reports a short page that leads with a wall or an outage, or a
+// longer one, as in several languages, whose headline says nothing else.
 func (s *signs) isBarrier() bool {
+	if s.plain&(outage|denied) != 0 && !isArticle(s.Page) {
+		return true
+	}
 	asksPassword := s.Page.Password && s.headlines&signIn != 0
 	return s.isShort() && (asksPassword || s.headlines&(outage|denied|robotCheck|gate) != 0) || s.isNotice() && s.prose&(outage|denied) != 0
 }
