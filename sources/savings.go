@@ -40,12 +40,13 @@ func NewSavings(r Registry) *Savings {
 }
 
 // Add counts a link that the run asked about, or ran out of time for.
-func (s *Savings) Add(u link.URL) {
+func (s *Savings) Add(cited string) {
+	ref, err := link.Parse(cited)
+	if err != nil {
+		return
+	}
 	for i := range s.tallies {
-		t := &s.tallies[i]
-		if saving := t.Saving(u); saving > 0 {
-			t.saved += saving
-		}
+		s.tallies[i].saved += s.tallies[i].Saving(ref.URL)
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/holdfast/holdfast/internal/input/gather"
 	"github.com/holdfast/holdfast/internal/job/baseline"
 	"github.com/holdfast/holdfast/internal/storage"
+	"github.com/holdfast/holdfast/sources"
 )
 
 // checkDeadline keeps a check under the ten minutes that many builds allow.
@@ -83,8 +84,9 @@ func runCheck(cmd *cobra.Command, a *app, o *checkOptions, args []string) error 
 		if o.keep {
 			return o.report.run(a, store, cmd.Name(), true, check)
 		}
+		o.report.savings = sources.NewSavings(o.engine.registry)
 		return o.report.run(a, store, cmd.Name(), false, func(report crawl.Report) error {
-			return o.againstBaseline(ctx, a, job, report, check)
+			return o.againstBaseline(ctx, a, job, o.report.countSavings(report), check)
 		})
 	})
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/holdfast/holdfast/crawl"
 	"github.com/holdfast/holdfast/internal/storage"
 	"github.com/holdfast/holdfast/internal/ui/config"
+	"github.com/holdfast/holdfast/sources"
 )
 
 // engineFlags are the flags of every command that makes requests.
@@ -24,6 +25,8 @@ type engineFlags struct {
 	proxy    string
 	exclude  []string
 	off      []string
+	// registry has the sources of the run under way.
+	registry sources.Registry
 }
 
 // addPace adds the flags that say how requests are made.
@@ -110,6 +113,7 @@ func (f *engineFlags) open(ctx context.Context, a *app, use func(context.Context
 	if err != nil {
 		return err
 	}
+	f.registry = opts.Sources
 	if f.deadline > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithDeadline(ctx, a.started.Add(f.deadline))

@@ -12,6 +12,7 @@ import (
 	"github.com/holdfast/holdfast/internal/storage"
 	"github.com/holdfast/holdfast/internal/ui/report"
 	"github.com/holdfast/holdfast/link"
+	"github.com/holdfast/holdfast/sources"
 )
 
 // reportFlags are the flags of every command that reports on links.
@@ -21,6 +22,18 @@ type reportFlags struct {
 
 	sites   *site.Sites // of the inputs, if the command has any
 	remarks []report.Remark
+	savings *sources.Savings // of a check
+}
+
+// countSavings returns a report that also counts what keys would have saved on
+// the links that the run asked about, or had no time for.
+func (f *reportFlags) countSavings(next crawl.Report) crawl.Report {
+	return func(result link.Result) error {
+		if !result.Cached && result.Verdict != link.Skipped && result.Reason != link.OtherShard {
+			f.savings.Add(result.URL)
+		}
+		return next(result)
+	}
 }
 
 // remark adds a list to the report, unless it is empty.
@@ -37,10 +50,16 @@ func (f *reportFlags) conclude(a *app) report.Run {
 		run.BuildCommand = f.sites.BuildCommand()
 		f.remark(report.Remark{Title: "Orphan pages", Items: f.sites.Orphans(), Advice: "No other page of the site links to these."})
 	}
+	if f.savings != nil {
+		run.Hints = f.savings.Hints()
+	}
 	run.Elapsed, run.Remarks = time.Since(a.started), f.remarks
 	if !f.format.ForPeople() {
 		for _, remark := range f.remarks {
 			a.console.note(remark.String())
+		}
+		for _, hint := range run.Hints {
+			a.console.note(hint)
 		}
 	}
 	return run

@@ -58,6 +58,8 @@ type Run struct {
 	Elapsed time.Duration
 	// BuildCommand would check the links that are unresolved, if one is known.
 	BuildCommand string
+	// Hints are sentences that end the summary.
+	Hints []string
 	// Remarks are printed by the formats for which [Format.ForPeople] is true.
 	Remarks []Remark
 }

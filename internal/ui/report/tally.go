@@ -112,6 +112,9 @@ func (t Tally) summaryWith(run Run, quote func(string) string) string {
 		ifAny(t.Uncaptured, "without a good capture")
 		line += sentence(" Archive: ")
 	}
+	for _, hint := range run.Hints {
+		line += " " + hint
+	}
 	if t.Unresolved > 0 {
 		command := cmp.Or(run.BuildCommand, "holdfast check --root DIR DIR")
 		line += " " + number(t.Unresolved) + " unresolved; check the built site with: " + quote(command)
