@@ -2,6 +2,7 @@ package dataset_test
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -68,11 +69,16 @@ func TestFollowGoesOnWithNoGapAndNoRepeat(t *testing.T) {
 
 		// The deadline falls in the middle of a batch.
 		time.Sleep(time.Hour)
-		cut := l.follow(dataset.Job{}, 20500*time.Millisecond, func(_ time.Duration, _ []hackernews.Item, w *hntest.World) http.Handler {
+		var notes []string
+		noting := dataset.Job{Note: func(text string) { notes = append(notes, text) }}
+		cut := l.follow(noting, 20500*time.Millisecond, func(_ time.Duration, _ []hackernews.Item, w *hntest.World) http.Handler {
 			return webtest.Slow(time.Second, w.Handler())
 		})
 		if n := len(cut.printed); n == 0 || n > 400 || cut.Incomplete() != nil {
 			t.Errorf("%d items before the deadline; missing: %q", n, cut.Missing)
+		}
+		if want := fmt.Sprint(584-len(cut.printed), " items are left for the next run"); !slices.Contains(notes, want) {
+			t.Errorf("the notes %q lack %q", notes, want)
 		}
 		rest := l.follow(dataset.Job{}, time.Minute, nil)
 		rest.printed = append(rest.printed, cut.printed...)
