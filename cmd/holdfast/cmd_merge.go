@@ -13,22 +13,24 @@ import (
 )
 
 type mergeOptions struct {
-	exclude []string
-	public  bool
+	exclude     []string
+	public      bool
+	skipMissing bool
 }
 
 func newMergeCommand(a *app) *cobra.Command {
 	o := new(mergeOptions)
 	cmd := &cobra.Command{
-		Use:   "merge STORE|FILE.warc[.gz]|FILE.wacz...",
-		Short: "Join other stores, WARC and WACZ files into the store",
-		Long: `Merge adds to the store what it lacks of other stores, and of WARC and WACZ
-files. It does not change them, and merging twice changes nothing.
+		Use:   "merge STORE|BACKUP|FILE.warc[.gz]|FILE.wacz...",
+		Short: "Restore a backup, or join other stores, WARC and WACZ files into the store",
+		Long: `Merge adds to the store what it lacks of other stores, of backups in a folder or
+at s3://bucket/prefix, and of WARC and WACZ files. It does not change them, and
+merging twice changes nothing.
 
 Exit status: 0, all was merged; 1, a source has damage, and the rest was merged;
 2, the job could not be done.`,
-		Example: "  holdfast merge --store all shard-*\n  holdfast merge wget.warc.gz\n  holdfast merge --store clean --exclude example.org/private/ .holdfast",
-		Args:    arguments(1, -1, "one or more stores or WARC files"),
+		Example: "  holdfast merge --store all shard-*\n  holdfast merge s3://archive/blog\n  holdfast merge wget.warc.gz\n  holdfast merge --store clean --exclude example.org/private/ .holdfast",
+		Args:    arguments(1, -1, "one or more stores, backups or WARC files"),
 		RunE:    func(cmd *cobra.Command, args []string) error { return runMerge(cmd.Context(), a, o, args) },
 	}
 	cmd.Flags().StringArrayVar(&o.exclude, "exclude", nil, "leave out all that names a URL with this `pattern`: text with * for anything, or a regular expression")
@@ -36,6 +38,7 @@ Exit status: 0, all was merged; 1, a source has damage, and the rest was merged;
 	cmd.Flags().SetAnnotation("exclude", commandLineOnly, []string{"true"})
 	cmd.Flags().BoolVar(&o.public, "public", false, "take what other tools fetched with cookies or credentials as public, so that exports hold it")
 	cmd.Flags().SetAnnotation("public", commandLineOnly, []string{"true"})
+	cmd.Flags().BoolVar(&o.skipMissing, "skip-missing", false, "pass over a source that is not there, such as a backup that is yet to be made")
 	return cmd
 }
 
@@ -44,7 +47,7 @@ func runMerge(ctx context.Context, a *app, o *mergeOptions, paths []string) erro
 	if err != nil {
 		return fmt.Errorf("--exclude: %w", err)
 	}
-	sources, err := merge.Find(paths, a.storeDir)
+	sources, err := merge.Find(ctx, paths, merge.FindOptions{Destination: a.storeDir, SkipMissing: o.skipMissing})
 	if err != nil {
 		return err
 	}

@@ -84,7 +84,7 @@ func runPrune(ctx context.Context, a *app, o *pruneOptions) (err error) {
 		if o.Exclude == nil {
 			return nil
 		}
-		a.console.note("backups and exports still have what was taken down; add the patterns to exclude in holdfast.toml, or the next run fetches it again")
+		a.console.note("backups and exports still have what was taken down, a backup until backup --delete; add the patterns to exclude in holdfast.toml, or the next run fetches it again")
 		return viewer.ForgetSearch(searchCacheDir(), a.storeDir)
 	})
 }

@@ -66,14 +66,15 @@ func (k *keeper) wantAmong(want map[string]bool, when string) {
 	}
 }
 
-// runFromNewIndex runs a command, and kills it some time after it has begun a new index. It returns how long it ran from then.
-func (k *keeper) runFromNewIndex(killAfter time.Duration, args ...string) (ran time.Duration, killed bool) {
+// runFrom runs a command, and kills it some time after it has made a file in the store. It returns how long it ran from then.
+func (k *keeper) runFrom(file string, killAfter time.Duration, env []string, args ...string) (ran time.Duration, killed bool) {
 	cmd := process(k.web, k.dir, args...)
+	cmd.Env = append(cmd.Env, env...)
 	k.check(cmd.Start())
 	ended := make(chan error, 1)
 	go func() { ended <- cmd.Wait() }()
 	for len(ended) == 0 {
-		if _, err := os.Stat(filepath.Join(k.store(), "index.db.new")); err == nil {
+		if _, err := os.Stat(filepath.Join(k.store(), file)); err == nil {
 			break
 		}
 		time.Sleep(100 * time.Microsecond)
@@ -106,7 +107,7 @@ func TestKillsOfPruneAndMigrationLoseNothing(t *testing.T) {
 	}
 	for i := range jobs {
 		whole := k.twin(jobs[i].store, "")
-		jobs[i].takes, _ = whole.runFromNewIndex(time.Hour, jobs[i].args...)
+		jobs[i].takes, _ = whole.runFrom("index.db.new", time.Hour, nil, jobs[i].args...)
 		jobs[i].want = whole.facts()
 	}
 	left := map[string]int{}
@@ -116,7 +117,7 @@ func TestKillsOfPruneAndMigrationLoseNothing(t *testing.T) {
 		}
 		job := &jobs[kills%len(jobs)]
 		victim := k.twin(job.store, "")
-		ran, killed := victim.runFromNewIndex(time.Duration(random.Float64()*float64(job.takes)), job.args...)
+		ran, killed := victim.runFrom("index.db.new", time.Duration(random.Float64()*float64(job.takes)), nil, job.args...)
 		if !killed {
 			job.takes = ran
 			continue

@@ -66,7 +66,7 @@ Exit status: 0, nothing is dead; 1, something is; 2, the job could not be done;
 		{groupCheck, "Check links:", []func(*app) *cobra.Command{newCheckCommand, newLinksCommand, newFixCommand}},
 		{groupArchive, "Keep pages:", []func(*app) *cobra.Command{newArchiveCommand, newCrawlCommand, newHNCommand}},
 		{groupStore, "Use the store:", []func(*app) *cobra.Command{newCatCommand, newHistoryCommand, newDiffCommand, newAcceptCommand,
-			newServeCommand, newExportCommand, newVerifyCommand, newPruneCommand, newMergeCommand}},
+			newServeCommand, newExportCommand, newVerifyCommand, newPruneCommand, newBackupCommand, newMergeCommand}},
 		{groupHosts, "Understand hosts:", []func(*app) *cobra.Command{newHostsCommand, newProbeCommand, newSourcesCommand}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.id, Title: group.title})

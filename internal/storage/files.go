@@ -2,11 +2,13 @@ package storage
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -53,9 +55,6 @@ const writerKey = "writer"
 // Files lists the WARC files, oldest first.
 func (r *Reader) Files() ([]File, error) { return listFiles(r.volume, r.index) }
 
-// VolumeFiles lists the WARC files of a volume that has no index, such as a backup.
-func VolumeFiles(v volume.Volume) ([]File, error) { return listFiles(v, nil) }
-
 // StoreFiles lists the WARC files of the store in dir, whatever the state of its index.
 func StoreFiles(dir string) ([]File, error) {
 	if !volume.Of(dir).Exists() {
@@ -67,7 +66,7 @@ func StoreFiles(dir string) ([]File, error) {
 		return listFilesDespite(volume.Of(dir), shared)
 	}
 	if errors.Is(err, ErrBadIndex) || errors.Is(err, fs.ErrNotExist) {
-		return VolumeFiles(volume.Of(dir))
+		return listFiles(volume.Of(dir), nil)
 	}
 	return nil, fmt.Errorf("open store %s: %w", dir, err)
 }
@@ -111,18 +110,27 @@ func listFiles(v volume.Volume, known index.Reader) ([]File, error) {
 	if err != nil {
 		return nil, err
 	}
-	var files []File
-	for _, info := range infos {
-		file := File{Info: info, Volume: v, Path: v.Path(info.Name), indexed: indexed[info.Name]}
-		file.mayBeTorn = info.Unsealed && (file.indexed > 0 || writer != "" && info.Writer == writer)
-		files = append(files, file)
-		delete(indexed, info.Name)
+	files := ExpectedFiles(v, infos, indexed)
+	for i, file := range files {
+		files[i].mayBeTorn = file.Unsealed && (file.indexed > 0 || writer != "" && file.Writer == writer)
 	}
-	for name, size := range indexed {
+	return files, nil
+}
+
+// ExpectedFiles returns the files that a volume has, and as missing those of sizes that it lacks.
+// One that is shorter than its size there reads as cut.
+func ExpectedFiles(v volume.Volume, has []volume.Info, sizes map[string]int64) []File {
+	var files []File
+	lacks := maps.Clone(sizes)
+	for _, info := range has {
+		files = append(files, File{Info: info, Volume: v, Path: v.Path(info.Name), indexed: sizes[info.Name]})
+		delete(lacks, info.Name)
+	}
+	for name, size := range lacks {
 		files = append(files, File{Info: volume.Info{Name: name}, Volume: v, Path: v.Path(name), Missing: true, indexed: size})
 	}
 	slices.SortFunc(files, func(a, b File) int { return strings.Compare(a.Name, b.Name) })
-	return files, nil
+	return files
 }
 
 func indexedSizes(known index.Reader) (sizes map[string]int64, writer string, _ error) {
@@ -168,8 +176,8 @@ func (f File) open(read func(volume.File) (scan, error)) (scan, error) {
 	} else if err != nil {
 		return scan{}, err
 	}
-	defer src.Close()
-	return read(src)
+	found, err := read(src)
+	return found, cmp.Or(err, src.Close())
 }
 
 func (f File) scanOpen(src volume.File, offset int64, visit func(*fileRecord) error) (_ scan, err error) {

@@ -52,35 +52,49 @@ func (s *Store) NewMerger(ctx context.Context, exclude func(url string) bool) (*
 // AddFiles takes in the WARC files of other stores. Originals go first, then
 // revisits, then journals, so that a kill leaves nothing that refers to a missing record.
 func (m *Merger) AddFiles(ctx context.Context, files []File) error {
-	revisits, journals := make([][]extent, len(files)), make([][]extent, len(files))
+	later, err := newDeferral(m.store.SpoolDir())
+	if err != nil {
+		return err
+	}
+	defer later.close()
+	sources := make([]mergedFile, len(files))
 	for i, file := range files {
-		found, err := file.open(func(f volume.File) (found scan, err error) {
-			found, revisits[i], journals[i], err = m.addOriginals(ctx, f, &files[i])
-			return found, err
-		})
+		source := &sources[i]
+		source.File = file
+		source.scan, err = file.open(func(f volume.File) (scan, error) { return m.addOriginals(ctx, f, source, later) })
 		if err := m.endFile(file, err); err != nil {
 			return err
 		}
-		for _, d := range found.damage {
+		for _, d := range source.scan.damage {
 			d.File = file.Path
 			m.Damage = append(m.Damage, d)
 		}
 	}
-	for i, file := range files {
-		err := reread(ctx, revisits[i], func(f volume.File, p *fileRecord) error { return m.addRevisit(ctx, f, p) })
-		if err := m.endFile(file, err); err != nil {
+	for _, source := range sources {
+		err := later.each(ctx, source.revisits, func(p *fileRecord) error { return m.addRevisit(ctx, later.file, p) })
+		if err := m.endFile(source.File, err); err != nil {
 			return err
 		}
 	}
-	for i, file := range files {
+	for _, source := range sources {
 		var lost losses
-		err := reread(ctx, journals[i], func(_ volume.File, p *fileRecord) error { return m.addJournal(p.entries, &lost) })
-		if err := m.endFile(file, err); err != nil {
+		err := later.each(ctx, source.journals, func(p *fileRecord) error { return m.addJournal(p.entries, &lost) })
+		if err := m.endFile(source.File, err); err != nil {
 			return err
 		}
-		m.Damage = append(m.Damage, lost.damage(file.Path)...)
+		m.Damage = append(m.Damage, lost.damage(source.Path)...)
+		if lost.count == 0 && len(source.scan.damage) == 0 {
+			m.store.commits.add(supersede(source.Name, min(source.Size, source.scan.size)))
+		}
 	}
 	return nil
+}
+
+// A mergedFile is a file whose originals have been taken, with the records that had to wait for all of those.
+type mergedFile struct {
+	File
+	scan               scan
+	revisits, journals []span
 }
 
 // endFile commits, since the next file may repeat this one.
@@ -92,28 +106,6 @@ func (m *Merger) endFile(file File, err error) error {
 		return nil
 	}
 	return m.Sync()
-}
-
-// reread visits some records of one file.
-func reread(ctx context.Context, extents []extent, visit func(volume.File, *fileRecord) error) error {
-	if len(extents) == 0 {
-		return nil
-	}
-	f, err := extents[0].open()
-	if err != nil {
-		return err
-	}
-	defer f.Close()
-	for _, at := range extents {
-		p, err := readRecord(warc.NewReader(f, at.offset, at.end))
-		if err := cmp.Or(err, ctx.Err()); err != nil {
-			return err
-		}
-		if err := visit(f, p); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // addJournal leaves out the captures that have no content, so that a merge leaves damage behind.
@@ -156,8 +148,8 @@ func (m *Merger) wrote() error {
 	return m.Sync()
 }
 
-// addOriginals copies a file's responses and resources, and returns what has to wait for them.
-func (m *Merger) addOriginals(ctx context.Context, f volume.File, file *File) (found scan, revisits, journals []extent, err error) {
+// addOriginals copies a file's responses and resources, and defers what has to wait for them.
+func (m *Merger) addOriginals(ctx context.Context, f volume.File, file *mergedFile, later *deferral) (scan, error) {
 	var held []*pendingRecord // a record, until it is known whether its request follows
 	flush := func() error {
 		defer func() { held = nil }()
@@ -167,7 +159,7 @@ func (m *Merger) addOriginals(ctx context.Context, f volume.File, file *File) (f
 		_, err := m.keep(ctx, held...)
 		return err
 	}
-	found, err = file.scanOpen(f, 0, func(p *fileRecord) error {
+	found, err := file.scanOpen(f, 0, func(p *fileRecord) error {
 		// A run that is still writing may go on to name records in files that were not listed.
 		if file.Unsealed && p.end > file.Size {
 			return nil
@@ -178,16 +170,15 @@ func (m *Merger) addOriginals(ctx context.Context, f volume.File, file *File) (f
 		if err := cmp.Or(flush(), ctx.Err()); err != nil {
 			return err
 		}
-		at := extent{file, p.offset, p.end}
 		switch {
 		case len(p.entries) > 0:
-			journals = append(journals, at)
+			return later.add(&file.journals, f, p)
 		case !p.hasContent():
 		case m.exclude.record(p):
-			m.left[p.ID] = at
+			m.left[p.ID] = extent{&file.File, p.offset, p.end}
 			m.Excluded++
 		case p.Type == warc.Revisit:
-			revisits = append(revisits, at)
+			return later.add(&file.revisits, f, p)
 		default:
 			if _, err := m.store.Record(p.ID); !errors.Is(err, ErrDamaged) {
 				return err
@@ -196,10 +187,10 @@ func (m *Merger) addOriginals(ctx context.Context, f volume.File, file *File) (f
 		}
 		return nil
 	})
-	return found, revisits, journals, cmp.Or(err, flush())
+	return found, cmp.Or(err, flush())
 }
 
-func verbatim(ctx context.Context, f volume.File, p *fileRecord) *pendingRecord {
+func verbatim(ctx context.Context, f io.ReaderAt, p *fileRecord) *pendingRecord {
 	return &pendingRecord{fileRecord: *p, packed: interruptible{ctx, io.NewSectionReader(f, p.offset, p.end-p.offset)}}
 }
 
@@ -224,7 +215,7 @@ func (m *Merger) kept(id string) error {
 }
 
 // addRevisit copies a revisit, and sees to it that it names a record which is here and has the payload.
-func (m *Merger) addRevisit(ctx context.Context, f volume.File, p *fileRecord) error {
+func (m *Merger) addRevisit(ctx context.Context, f io.ReaderAt, p *fileRecord) error {
 	if have, err := m.store.Record(p.ID); !errors.Is(err, ErrDamaged) {
 		if err == nil && have.isOriginal() {
 			m.heirs[p.RefersTo] = have

@@ -98,7 +98,7 @@ func TestMergeGoesOnAfterAKillAtAnyByte(t *testing.T) {
 	for _, exclude := range []func(string) bool{nil, isPageA} {
 		whole := newShop(t)
 		check(whole.tryMerge(exclude, source))
-		want, file := whole.facts(), must(VolumeFiles(volume.Of(whole.dir)))[0]
+		want, file := whole.facts(), must(listFiles(volume.Of(whole.dir), nil))[0]
 		for cut := 0; cut < len(whole.archive()); cut += 293 {
 			s := whole.copy()
 			check(errors.Join(os.Remove(s.path(index.Name)), os.Truncate(s.path(warcFolder, file.Name), int64(cut)),

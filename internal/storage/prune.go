@@ -96,6 +96,11 @@ func (p *pruner) run(ctx context.Context) error {
 	if err := p.checkWhole(ctx); err != nil {
 		return err
 	}
+	if len(p.Damage) == 0 {
+		if err := carryOverSuperseded(p.next, p.store.Reader, p.Rewritten); err != nil {
+			return err
+		}
+	}
 	if err := carryOver(p.next, p.store.Reader, p.exclude); err != nil || p.exclude != nil {
 		return err // an interrupted crawl's queue may name what is excluded
 	}

@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/holdfast/holdfast/cache/warc"
-	"github.com/holdfast/holdfast/internal/storage/volume"
 	"github.com/holdfast/holdfast/link"
 )
 
@@ -227,13 +226,35 @@ func (p *PrunePlan) surveyCaptures(ctx context.Context) error {
 }
 
 func (p *PrunePlan) surveyJournals(ctx context.Context, journals []extent) error {
-	return reread(ctx, journals, func(_ volume.File, journal *fileRecord) error {
+	return reread(ctx, journals, func(journal *fileRecord) error {
 		goes := func(e entry) bool { return !p.keeps(p.reader.withTrueTime(e)) }
 		if slices.ContainsFunc(journal.entries, goes) {
 			p.stale[journals[0].file.Name] = true
 		}
 		return nil
 	})
+}
+
+// reread visits some records of one file.
+func reread(ctx context.Context, extents []extent, visit func(*fileRecord) error) error {
+	if len(extents) == 0 {
+		return nil
+	}
+	f, err := extents[0].open()
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	for _, at := range extents {
+		p, err := readRecord(warc.NewReader(f, at.offset, at.end))
+		if err := cmp.Or(err, ctx.Err()); err != nil {
+			return err
+		}
+		if err := visit(p); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (p *PrunePlan) keeps(e entry) bool {

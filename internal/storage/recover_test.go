@@ -48,7 +48,7 @@ func TestTornTails(t *testing.T) {
 					t.Errorf("cut at %d: damage %v, the second record: %v", cut, w.Damage, err)
 				}
 			})
-			if files := must(VolumeFiles(volume.Of(s.dir))); files[0].Unsealed {
+			if files := must(listFiles(volume.Of(s.dir), nil)); files[0].Unsealed {
 				t.Errorf("cut at %d: the file is not sealed", cut)
 			}
 			s.wantDamage()
@@ -221,7 +221,7 @@ func TestACorruptFreeListIsABadIndex(t *testing.T) {
 
 func TestRepairKeepsWhatADamagedJournalHeld(t *testing.T) {
 	s := newShop(t).fill()
-	want, file := s.facts(), must(VolumeFiles(volume.Of(s.dir)))[1]
+	want, file := s.facts(), must(listFiles(volume.Of(s.dir), nil))[1]
 	_, err := file.scan(0, func(p *fileRecord) error {
 		if len(p.entries) > 0 {
 			s.flip(file.Name, p.end-6)

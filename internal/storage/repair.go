@@ -68,6 +68,8 @@ func rebuild(ctx context.Context, dir string, db, old *index.DB) (damage []Damag
 		from := &Reader{index: old}
 		if len(damage) > 0 {
 			err = rescue(db, from)
+		} else {
+			err = carryOverSuperseded(db, from, nil)
 		}
 		if err := cmp.Or(err, carryOverBacklog(db, from), carryOver(db, from, nil)); err != nil {
 			return nil, err

@@ -194,7 +194,7 @@ func (s *shop) facts() facts {
 // archive returns the WARC files, joined.
 func (s *shop) archive() []byte {
 	var files [][]byte
-	for _, file := range must(VolumeFiles(volume.Of(s.dir))) {
+	for _, file := range must(listFiles(volume.Of(s.dir), nil)) {
 		files = append(files, must(os.ReadFile(file.Path)))
 	}
 	return bytes.Join(files, nil)

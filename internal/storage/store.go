@@ -33,7 +33,7 @@ const FormatVersion = index.Version
 const (
 	lockName    = "writer.lock"
 	damagedName = "damaged.txt"
-	warcFolder  = "warc"
+	warcFolder  = volume.FolderName
 	spoolFolder = "spool"
 
 	folderMode = 0o750
@@ -153,7 +153,7 @@ func clearSpool(dir string) error {
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
 		if strings.HasPrefix(entry.Name(), warc.SpoolPrefix) {
-			os.Remove(filepath.Join(dir, entry.Name()))
+			os.RemoveAll(filepath.Join(dir, entry.Name()))
 		}
 	}
 	return err

@@ -68,5 +68,13 @@ func (s *Store) putRow(key string, data []byte) {
 	})
 }
 
-// notes yields the rows of every table.
-func (r *Reader) notes() iter.Seq2[index.Pair, error] { return index.Pairs(r.index, index.Notes) }
+// notes yields the rows of every table that another store can use.
+func (r *Reader) notes() iter.Seq2[index.Pair, error] {
+	return func(yield func(index.Pair, error) bool) {
+		for note, err := range index.Pairs(r.index, index.Notes) {
+			if !isSuperseded(note) && !yield(note, err) {
+				return
+			}
+		}
+	}
+}

@@ -19,6 +19,8 @@ type Verification struct {
 	Files, Records int
 	Bytes          int64
 	Damage         []Damage
+	// HasCaptures has the names of the files whose journals name records, which may be in other files.
+	HasCaptures map[string]bool
 }
 
 // Verify reads every record against its digest, and the index against its checksums and the files.
@@ -28,6 +30,11 @@ func (r *Reader) Verify(ctx context.Context) (Verification, error) {
 	if err != nil {
 		return Verification{}, err
 	}
+	return r.VerifyListed(ctx, files)
+}
+
+// VerifyListed is [Reader.Verify] for a caller that has the result of [Reader.Files].
+func (r *Reader) VerifyListed(ctx context.Context, files []File) (Verification, error) {
 	v, err := VerifyFiles(ctx, files)
 	if err != nil {
 		return Verification{}, err
@@ -64,13 +71,14 @@ func (r *Reader) stillDamaged(damage []Damage) ([]Damage, error) {
 
 // VerifyFiles reads every record of some files against its digest.
 func VerifyFiles(ctx context.Context, files []File) (Verification, error) {
-	scans, records := make([]scan, len(files)), make([]int, len(files))
+	scans, records, hasCaptures := make([]scan, len(files)), make([]int, len(files)), make([]bool, len(files))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i, file := range files {
 		group.Go(func() (err error) {
-			scans[i], err = file.scan(0, func(*fileRecord) error {
+			scans[i], err = file.scan(0, func(p *fileRecord) error {
 				records[i]++
+				hasCaptures[i] = hasCaptures[i] || slices.ContainsFunc(p.entries, func(e entry) bool { return e.Capture != nil })
 				return ctx.Err()
 			})
 			return err
@@ -79,8 +87,9 @@ func VerifyFiles(ctx context.Context, files []File) (Verification, error) {
 	if err := group.Wait(); err != nil {
 		return Verification{}, err
 	}
-	var v Verification
+	v := Verification{HasCaptures: map[string]bool{}}
 	for i, found := range scans {
+		v.HasCaptures[files[i].Name] = hasCaptures[i]
 		if !files[i].Missing {
 			v.Files++
 		}

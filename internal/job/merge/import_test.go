@@ -151,7 +151,7 @@ func FuzzImport(f *testing.F) {
 	f.Add(oddities)
 	f.Fuzz(func(t *testing.T, file string) {
 		path, dir := writeFile(t, file), t.TempDir()
-		if _, err := Find([]string{path}, dir); err != nil {
+		if _, err := Find(t.Context(), []string{path}, FindOptions{Destination: dir}); err != nil {
 			return
 		}
 		merge(t, dir, nil, path)
@@ -177,7 +177,7 @@ func TestCookiesMakeOneCapturePrivate(t *testing.T) {
 		want           string
 	}{{false, 2, 1, "for all"}, {true, 1, 0, "in English"}, {true, 0, 0, "in English"}, {false, 0, 0, "in English"}} {
 		withStore(t, dir, func(store *storage.Store) {
-			sources := must(Find([]string{file}, dir))
+			sources := must(Find(t.Context(), []string{file}, FindOptions{Destination: dir}))
 			sources.Public = step.public
 			summary := must(sources.Into(t.Context(), store, nil))
 			newest, _, err := store.Filtered(must(recorded.Survey(t.Context(), store.Reader, scratch.In("")))).Newest("http://old.test/a", storage.Good, time.Time{})

@@ -1,14 +1,18 @@
-// Package merge joins stores, and WARC and WACZ files, into one store.
+// Package merge joins stores, backups, and WARC and WACZ files, into one store.
 package merge
 
 import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
+	"github.com/holdfast/holdfast/internal/job/backup"
 	"github.com/holdfast/holdfast/internal/storage"
 	"github.com/holdfast/holdfast/internal/web"
 	"github.com/holdfast/holdfast/sources"
@@ -23,38 +27,95 @@ type Sources struct {
 
 	paths   []string // of all, absolute
 	stores  []string
+	backups []*backup.Backup
 	ours    []storage.File
 	foreign []string
+	// found has the damage and the warnings that listing the sources gave.
+	found Summary
 }
 
-// Find tells stores from WARC and WACZ files, and refuses what is neither or is the destination.
-func Find(paths []string, destination string) (*Sources, error) {
+// FindOptions configure [Find].
+type FindOptions struct {
+	// Destination is the store that is merged into, which can be no source.
+	Destination string
+	// SkipMissing passes over a place that has nothing, with a warning.
+	SkipMissing bool
+}
+
+// Find tells stores and backups from WARC and WACZ files, and refuses what is none of them. The sources are of use until ctx ends.
+func Find(ctx context.Context, paths []string, opts FindOptions) (*Sources, error) {
 	s := new(Sources)
-	self, _ := os.Stat(destination)
 	for _, path := range slices.Compact(slices.Sorted(slices.Values(paths))) {
-		info, err := os.Stat(path)
-		switch {
-		case err != nil:
-		case self != nil && os.SameFile(info, self):
-			err = fmt.Errorf("%s is the store that is merged into; name another with --store", path)
-		case info.IsDir():
-			var files []storage.File
-			files, err = storage.StoreFiles(path)
-			s.stores, s.ours = append(s.stores, path), append(s.ours, files...)
-		case !info.Mode().IsRegular():
-			err = fmt.Errorf("%s is neither a store nor a file", path)
-		default:
-			err = s.addFile(path)
-		}
-		if err == nil {
-			path, err = filepath.Abs(path)
-		}
-		if err != nil {
+		err := s.add(ctx, path, opts.Destination)
+		if opts.SkipMissing && isMissing(path, err) {
+			s.found.Warnings = append(s.found.Warnings, "nothing is at "+path)
+		} else if err != nil {
 			return nil, err
 		}
-		s.paths = append(s.paths, path)
 	}
 	return s, nil
+}
+
+// isMissing is false for a bucket whose credentials are in a file that is not there.
+func isMissing(path string, err error) bool {
+	return errors.Is(err, backup.ErrNoBackup) || !backup.IsBucket(path) && errors.Is(err, fs.ErrNotExist)
+}
+
+func (s *Sources) add(ctx context.Context, path, destination string) error {
+	if backup.IsBucket(path) {
+		s.paths = append(s.paths, strings.TrimRight(path, "/"))
+		return s.addBackup(ctx, path)
+	}
+	info, err := os.Stat(path)
+	if err != nil {
+		return err
+	}
+	absolute, err := filepath.Abs(path)
+	if err != nil {
+		return err
+	}
+	s.paths = append(s.paths, absolute)
+	self, _ := os.Stat(destination)
+	switch {
+	case self != nil && os.SameFile(info, self):
+		return fmt.Errorf("%s is the store that is merged into; name another with --store", path)
+	case info.IsDir() && storage.HasIndex(path):
+		return s.addStore(path)
+	case info.IsDir():
+		return s.addBackup(ctx, absolute)
+	case !info.Mode().IsRegular():
+		return fmt.Errorf("%s is neither a store nor a file", path)
+	}
+	return s.addFile(path)
+}
+
+func (s *Sources) addStore(dir string) error {
+	files, err := storage.StoreFiles(dir)
+	s.stores, s.ours = append(s.stores, dir), append(s.ours, files...)
+	return err
+}
+
+// addBackup also takes a store that has lost its index, and a plain copy of a store's files.
+func (s *Sources) addBackup(ctx context.Context, place string) error {
+	b, err := backup.At(ctx, place)
+	if err != nil {
+		return err
+	}
+	contents, err := b.Contents()
+	if err != nil {
+		return err
+	}
+	s.ours = append(s.ours, contents.Files...)
+	for _, d := range contents.Damage {
+		d.File = place + "/" + d.File
+		s.found.Damage = append(s.found.Damage, d)
+	}
+	if contents.Finished {
+		s.backups = append(s.backups, b)
+	} else {
+		s.found.Warnings = append(s.found.Warnings, place+" has no index and no finished backup, so files may be missing; the hosts' waits and the times of the last checks are not merged")
+	}
+	return nil
 }
 
 func (s *Sources) addFile(path string) error {
@@ -101,11 +162,28 @@ func (s *Sources) Into(ctx context.Context, store *storage.Store, exclude func(u
 	if err := m.AddFiles(ctx, s.ours); err != nil {
 		return Summary{}, err
 	}
-	var warnings []string
+	warnings := s.found.Warnings
+	addIndex := func(from *storage.Reader) error {
+		if err := m.AddIndex(ctx, from); err != nil {
+			return err
+		}
+		return web.HostStates.Join(store, from, stricter)
+	}
+	passOverBadIndex := func(place string, err error) error {
+		if !errors.Is(err, storage.ErrBadIndex) {
+			return err
+		}
+		warnings = append(warnings, fmt.Sprintf("%v; the hosts' waits and the times of the last checks in %s are not merged", err, place))
+		return nil
+	}
 	for _, dir := range s.stores {
-		if err := addIndex(ctx, m, store, dir); errors.Is(err, storage.ErrBadIndex) {
-			warnings = append(warnings, fmt.Sprintf("%v; the hosts' waits and the times of the last checks in %s are not merged", err, dir))
-		} else if err != nil {
+		if err := passOverBadIndex(dir, withReader(dir, addIndex)); err != nil {
+			return Summary{}, err
+		}
+	}
+	for _, b := range s.backups {
+		err := b.ReadState(func(state io.Reader) error { return store.WithState(ctx, state, addIndex) })
+		if err := passOverBadIndex(b.Name, err); err != nil {
 			return Summary{}, err
 		}
 	}
@@ -117,17 +195,14 @@ func (s *Sources) Into(ctx context.Context, store *storage.Store, exclude func(u
 		warnings = append(warnings, fmt.Sprintf("%d revisit records were left out; merge them again with the file that has their originals", in.orphans))
 	}
 	err = m.Finish(ctx)
-	return Summary{m.Tally, in.private, m.Damage, warnings}, err
+	return Summary{m.Tally, in.private, append(s.found.Damage, m.Damage...), warnings}, err
 }
 
-func addIndex(ctx context.Context, m *storage.Merger, store *storage.Store, dir string) error {
+func withReader(dir string, use func(*storage.Reader) error) error {
 	from, err := storage.OpenReader(dir)
 	if err != nil {
 		return err
 	}
 	defer from.Close()
-	if err := m.AddIndex(ctx, from); err != nil {
-		return err
-	}
-	return web.HostStates.Join(store, from, stricter)
+	return use(from)
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/holdfast/holdfast/crawl"
 	"github.com/holdfast/holdfast/internal/dev/storetest"
 	"github.com/holdfast/holdfast/internal/dev/webtest"
+	"github.com/holdfast/holdfast/internal/job/backup"
 	"github.com/holdfast/holdfast/internal/storage"
 	"github.com/holdfast/holdfast/internal/web/schedule"
 	"github.com/holdfast/holdfast/link"
@@ -42,7 +43,9 @@ func withStore(t *testing.T, dir string, use func(*storage.Store)) {
 }
 
 func merge(t *testing.T, dir string, exclude func(string) bool, paths ...string) (summary Summary) {
-	withStore(t, dir, func(store *storage.Store) { summary = must(must(Find(paths, dir)).Into(t.Context(), store, exclude)) })
+	withStore(t, dir, func(store *storage.Store) {
+		summary = must(must(Find(t.Context(), paths, FindOptions{Destination: dir})).Into(t.Context(), store, exclude))
+	})
 	return summary
 }
 
@@ -229,7 +232,7 @@ func TestASourceWithoutItsIndex(t *testing.T) {
 				t.Error(cmp.Diff(want, got))
 			}
 		}
-		if _, err := Find([]string{t.TempDir()}, source); !errors.Is(err, storage.ErrNoStore) {
+		if _, err := Find(t.Context(), []string{t.TempDir()}, FindOptions{Destination: source}); !errors.Is(err, backup.ErrNoBackup) {
 			t.Errorf("an empty folder gives %v", err)
 		}
 	})

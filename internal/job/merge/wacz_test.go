@@ -44,7 +44,7 @@ func TestOurOwnWACZComesBack(t *testing.T) {
 	for _, data := range [][]byte{exported.Bytes(), repacked(exported.Bytes())} {
 		path, dir := filepath.Join(t.TempDir(), "nights.wacz"), t.TempDir()
 		check(os.WriteFile(path, data, 0o600))
-		sources := must(Find([]string{path}, dir))
+		sources := must(Find(t.Context(), []string{path}, FindOptions{Destination: dir}))
 		sources.Registry = must(all.New(all.Options{}))
 		withStore(t, dir, func(store *storage.Store) {
 			first, again := must(sources.Into(t.Context(), store, nil)), must(sources.Into(t.Context(), store, nil))
@@ -72,7 +72,7 @@ func TestAZIPFileThatIsNoWACZ(t *testing.T) {
 	for want, data := range map[string][]byte{"no archive/": other.Bytes(), "not a whole WACZ": other.Bytes()[:20]} {
 		path := filepath.Join(t.TempDir(), "a.wacz")
 		check(os.WriteFile(path, data, 0o600))
-		if _, err := Find([]string{path}, t.TempDir()); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := Find(t.Context(), []string{path}, FindOptions{Destination: t.TempDir()}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}

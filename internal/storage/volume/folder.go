@@ -1,6 +1,7 @@
 package volume
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"io/fs"
@@ -24,7 +25,7 @@ const (
 type Folder string
 
 // Of returns the volume of the store in dir.
-func Of(dir string) Folder { return Folder(filepath.Join(dir, "warc")) }
+func Of(dir string) Folder { return Folder(filepath.Join(dir, FolderName)) }
 
 // Path implements [Volume].
 func (f Folder) Path(name string) string { return filepath.Join(string(f), name) }
@@ -144,7 +145,7 @@ func (f Folder) Sweep() error {
 			os.Remove(f.Path(name))
 		}
 	}
-	return errors.Join(err, f.finishRemoving())
+	return cmp.Or(err, f.finishRemoving())
 }
 
 // SyncDir puts the names in a directory on disk.

@@ -2,9 +2,9 @@ package volume
 
 import (
 	"errors"
+	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"strings"
 )
 
@@ -14,17 +14,8 @@ const removedName = "removed.txt"
 // Remove removes files in one step, as far as [Folder.List] shows: some of them
 // without the others might refer to what is no longer there.
 func (f Folder) Remove(names []string) error {
-	os.Remove(f.Path(removedName + partialSuffix))
-	list, err := f.Create(removedName)
-	if err != nil {
-		return err
-	}
-	_, err = list.Write([]byte(strings.Join(names, "\n")))
-	if err == nil {
-		err = list.Publish()
-	}
-	if err != nil {
-		list.Discard()
+	list := strings.NewReader(strings.Join(names, "\n"))
+	if err := f.Put(removedName, io.NewSectionReader(list, 0, list.Size())); err != nil {
 		return err
 	}
 	return f.finishRemoving()
@@ -37,7 +28,7 @@ func (f Folder) removed() (map[string]bool, error) {
 	}
 	names := map[string]bool{}
 	for name := range strings.SplitSeq(string(data), "\n") {
-		if strings.HasSuffix(name, Suffix) && filepath.Base(name) == name {
+		if IsName(name) {
 			names[name] = true
 		}
 	}
@@ -50,7 +41,7 @@ func (f Folder) finishRemoving() error {
 		return err
 	}
 	for name := range names {
-		if err := os.Remove(f.Path(name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if err := f.Delete(name); err != nil {
 			return err
 		}
 	}

@@ -8,10 +8,19 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 )
 
 // Suffix ends the name of every WARC file of a store.
 const Suffix = ".warc.gz"
+
+// FolderName is where the WARC files are in a store, and in a backup.
+const FolderName = "warc"
+
+// IsName reports whether a WARC file of a volume can have this name.
+func IsName(name string) bool {
+	return strings.HasSuffix(name, Suffix) && !strings.ContainsAny(name, `/\`)
+}
 
 // ErrAbsent is returned by [Volume.Open] only if the volume is there and the
 // file is not. Any other failure says nothing about the file.
@@ -40,6 +49,7 @@ type Info struct {
 type File interface {
 	// ReadAt fails with [io.EOF] or a [*ReadError].
 	io.ReaderAt
+	// Close may repeat the failure of a read, if that was the network's.
 	io.Closer
 	Size() int64
 }

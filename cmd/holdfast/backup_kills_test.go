@@ -1,0 +1,78 @@
+package main
+
+import (
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/dev/s3test"
+)
+
+func TestKillsOfBackupLoseNothing(t *testing.T) {
+	t.Parallel()
+	t.Run("folder", func(t *testing.T) {
+		t.Parallel()
+		killBackups(t, nil, t.TempDir())
+	})
+	t.Run("bucket", func(t *testing.T) {
+		if kills := flag.Lookup("kills"); kills.Value.String() == kills.DefValue {
+			t.Skip("it takes -kills")
+		}
+		t.Parallel()
+		killBackups(t, s3test.Start(t).Env(), "s3://"+s3test.Bucket)
+	})
+}
+
+func killBackups(t *testing.T, env []string, root string) {
+	k, random, blog := newKeeper(t), rand.New(rand.NewPCG(20, 201)), newBlogroll(10)
+	nights := func(from *keeper, first, end int) *keeper {
+		next := k.twin(from.store(), "")
+		for n := first; n < end; n++ {
+			next.simulateNights(blog, n, n+1)
+		}
+		return next
+	}
+	k.simulateNights(blog, 0, 1)
+	early := nights(k, 1, 3)
+	late := nights(early, 3, 12)
+	pruned := k.twin(late.store(), "")
+	pruned.run("prune", "--keep-daily", "2", "--exclude", "h1.test")
+	jobs := []struct {
+		// The backup is of before, and is to become one of after. Meanwhile it must have all of least.
+		before, after, least *keeper
+		flag                 string
+		takes                time.Duration
+	}{
+		{early, late, early, "--quick", time.Hour},
+		{late, pruned, pruned, "--delete", time.Hour},
+	}
+	left := map[string]int{}
+	for kills, round := 0, 0; kills < *storeKills; round++ {
+		if round > 10**storeKills {
+			t.Fatalf("only %d of %d runs were killed before their end", kills, round)
+		}
+		job, backup := &jobs[kills%len(jobs)], fmt.Sprint(filepath.ToSlash(root), "/", round)
+		k.twin(job.before.store(), "").exits(0, env, "backup", backup)
+		victim := k.twin(job.after.store(), "")
+		ran, killed := victim.runFrom("backup.lock", time.Duration(random.Float64()*float64(job.takes)), env, "backup", job.flag, backup)
+		if !killed {
+			job.takes = ran
+			continue
+		}
+		kills++
+		victim.exits(0, env, "verify", backup)
+		k.restored(env, backup).wantAmong(job.least.facts(), fmt.Sprintf("kill %d, of backup %s", kills, job.flag))
+		rest, _, _ := strings.Cut(victim.exits(0, env, "backup", job.flag, backup), ";")
+		left[job.flag+" then "+sizes.ReplaceAllString(rest, "")]++
+		k.restored(env, backup).wantSameAs(job.after)
+		victim.wantSameAs(job.after)
+	}
+	t.Log(left)
+}
+
+var sizes = regexp.MustCompile(` \(.*?\)`)
