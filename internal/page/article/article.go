@@ -130,7 +130,7 @@ func (a *Article) read(root *html.Node, base link.URL) {
 	} else {
 		a.Title = cmp.Or(chosen.title, a.Title)
 	}
-	a.Author = cmp.Or(strings.Join(meta.tags["citation_author"], "; "), authorOf(bylineIn(scope, chosen.byline)))
+	a.Author = cmp.Or(strings.Join(meta.tags["citation_author"], "; "), authorOf(bylineIn(scope, chosen.byline)), meta.linkedAuthors())
 
 	all := sizes{}
 	all.measure(scope, chosen.kept, base)
@@ -150,7 +150,9 @@ func (a *Article) read(root *html.Node, base link.URL) {
 	}
 	a.Direction = direction(part)
 
+	retraction := findRetraction(body, all)
 	prune(part, all, meta.isPost())
+	restore(retraction, part)
 	simplify(part, base)
 	if headline != nil {
 		a.Title = cmp.Or(line(headline), a.Title)

@@ -78,11 +78,32 @@ func (m *metadata) addLinked(value any) {
 
 // articleRank is 0 for an object that describes an article, and 1 for any other.
 func articleRank(object map[string]any) int {
-	kind, _ := object["@type"].(string)
-	if strings.HasSuffix(kind, "Article") || strings.HasSuffix(kind, "Posting") {
-		return 0
+	for _, kind := range texts(object["@type"]) {
+		if strings.HasSuffix(kind, "Article") || strings.HasSuffix(kind, "Posting") {
+			return 0
+		}
 	}
 	return 1
+}
+
+// texts returns the strings in a JSON-LD value, which may be one or a list.
+// An object stands for the first of the keys that it has.
+func texts(value any, keys ...string) (found []string) {
+	switch value := value.(type) {
+	case string:
+		return []string{value}
+	case []any:
+		for _, item := range value {
+			found = append(found, texts(item, keys...)...)
+		}
+	case map[string]any:
+		for _, key := range keys {
+			if text, _ := value[key].(string); text != "" {
+				return []string{text}
+			}
+		}
+	}
+	return found
 }
 
 // tag returns the first value under any of the names.
@@ -95,14 +116,28 @@ func (m metadata) tag(names ...string) string {
 	return ""
 }
 
-// property returns the first JSON-LD property of the name that is a string.
-func (m metadata) property(name string) string {
+// property returns the first value of a JSON-LD property. The keys are those of [texts].
+func (m metadata) property(name string, keys ...string) string {
 	for _, object := range m.linked {
-		if value, _ := object[name].(string); value != "" {
+		if value := cmp.Or(texts(object[name], keys...)...); value != "" {
 			return value
 		}
 	}
 	return ""
+}
+
+// linkedAuthors returns those of the article that JSON-LD describes.
+func (m metadata) linkedAuthors() string {
+	if len(m.linked) == 0 || articleRank(m.linked[0]) != 0 {
+		return ""
+	}
+	var names []string
+	for _, byline := range texts(m.linked[0]["author"], "name") {
+		if name := authorOf(byline); name != "" {
+			names = append(names, name)
+		}
+	}
+	return strings.Join(names, ", ")
 }
 
 // isPost reports whether the page calls itself an article, as news and blogs do, and manuals and front pages do not.
@@ -124,7 +159,7 @@ func (m metadata) license(base link.URL) string {
 	if address := m.links["license"]; address != "" && address[0] != '#' {
 		return absolute(address, base)
 	}
-	return cmp.Or(m.property("license"), m.tag("dcterms.license", "dc.rights.license", "license"))
+	return cmp.Or(m.property("license", "url", "@id", "name"), m.tag("dcterms.license", "dc.rights.license", "license"))
 }
 
 // authorOf reduces a byline to its names.

@@ -100,6 +100,7 @@ func TestWhatAPageSaysOfItself(t *testing.T) {
 		{`<meta name="author" content="By Byron Keeper"><time datetime="2021-03-04">Thursday</time>`, "Byron Keeper", "2021-03-04"},
 		{`<script type="application/ld+json">{"@graph": [{"@type": "WebPage", "datePublished": "2021-03-04T10:00:00Z"}]}</script>`, "", "2021-03-04"},
 		{`<meta name="citation_author" content="Keeper, A."><meta name="citation_author" content="Pilot, B."><meta name="citation_date" content="2021/03/04">`, "Keeper, A.; Pilot, B.", "2021-03-04"},
+		{`<script type="application/ld+json">{"@type": ["BlogPosting"], "author": [{"name": "By A. Keeper"}, "B. Pilot"]}</script>`, "A. Keeper, B. Pilot", "0001-01-01"},
 		{`<p>4 марта 2021`, "", "2021-03-04"},
 		{`<p>2021年3月4日`, "", "2021-03-04"},
 		{`<p>04.03.2021`, "", "2021-03-04"},
@@ -114,6 +115,29 @@ func TestWhatAPageSaysOfItself(t *testing.T) {
 	a := mustExtract(t, `<html dir="RTL"><link rel="canonical" href="/tides/"><link rel="license" href="//licences.example/by">`+tides)
 	if a.Direction != "rtl" || a.Canonical != "https://example.org/tides/" || a.License != "https://licences.example/by" {
 		t.Errorf("direction %q, canonical URL %q, licence %q", a.Direction, a.Canonical, a.License)
+	}
+	a = mustExtract(t, `<script type="application/ld+json">{"license": {"@id": "https://licences.example/by"}}</script>`+tides)
+	if a.License != "https://licences.example/by" {
+		t.Errorf("the licence in JSON-LD is %q", a.License)
+	}
+}
+
+func TestARetractionIsKept(t *testing.T) {
+	const page = `<meta property="og:type" content="article"><title>Tides</title>[1]<main>[2]<article><h1>Tides</h1>[3]<div>` + tides + tides + `</div></article>[4]</main>`
+	for notice, want := range map[string]int{
+		`<div class="alert">Retracted on 3 May 2026</div>`:                                 1,
+		`<div class="popup"><p><a href="/notice">This article was retracted</a></p></div>`: 1,
+		`<div class="promo"><a href="/other">Retracted: the moon is no cause</a></div>`:    0,
+	} {
+		for _, place := range []string{"[1]", "[2]", "[3]"} {
+			a := mustExtract(t, regexp.MustCompile(`\[\d]`).ReplaceAllString(strings.Replace(page, place, notice, 1), ""))
+			if got := strings.Count(a.Text, "etracted"); got != want {
+				t.Errorf("%s at %s is there %d times", notice, place, got)
+			}
+		}
+	}
+	if a := mustExtract(t, strings.Replace(page, "[4]", `<div class="respond"><p>This should be retracted.</div>`, 1)); strings.Contains(a.Text, "retracted") {
+		t.Error("a reader's comment is taken for a notice")
 	}
 }
 

@@ -1,8 +1,10 @@
 package saved
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/holdfast/holdfast/cache/warc"
 	"github.com/holdfast/holdfast/internal/page/article"
@@ -10,6 +12,7 @@ import (
 	"github.com/holdfast/holdfast/internal/page/pdf"
 	"github.com/holdfast/holdfast/internal/storage"
 	"github.com/holdfast/holdfast/internal/storage/recorded"
+	"github.com/holdfast/holdfast/link"
 	"github.com/holdfast/holdfast/sources/hackernews"
 )
 
@@ -63,7 +66,10 @@ func (p Pages) Article(record storage.Record) (article.Article, error) {
 		if errors.Is(err, article.ErrNoText) {
 			err = fmt.Errorf("%s (%s): %w", record.URL, record.ContentType, err)
 		}
-		return a, err
+		if err != nil {
+			return a, err
+		}
+		return p.withSourcesFacts(a, record)
 	}
 	body, err := p.Store.Content(record, maxDocument)
 	if err != nil {
@@ -76,6 +82,34 @@ func (p Pages) Article(record storage.Record) (article.Article, error) {
 	a := article.Whole(prose.HTML, record.URL)
 	a.Title, a.Author, a.Date, a.Language, a.License = prose.Title, prose.Author, prose.Date, prose.Language, prose.License
 	return a, nil
+}
+
+// withSourcesFacts gives a page that was kept beside an API's document what the source knows better than the page shows.
+func (p Pages) withSourcesFacts(a article.Article, page storage.Record) (article.Article, error) {
+	ref, err := link.Parse(string(page.URL))
+	if err != nil {
+		return a, nil
+	}
+	source, target := p.Sources.Match(ref)
+	if source == nil {
+		return a, nil
+	}
+	kept, found, err := p.Store.Newest(cmp.Or(target.Key, ref.URL), storage.Good, time.Time{})
+	// A public page must not gain what was asked for in private.
+	if !found || kept.Record.Type != warc.Resource || kept.Record.Private && !page.Private {
+		return a, err
+	}
+	body, err := p.Store.Content(kept.Record, maxDocument)
+	if errors.Is(err, storage.ErrDamaged) {
+		return a, nil
+	}
+	prose, _ := p.Sources.Describe(kept.Record.URL, body)
+	a.Author, a.Date, a.License = cmp.Or(prose.Author, a.Author), cmp.Or(prose.Date, a.Date), cmp.Or(prose.License, a.License)
+	// A PDF's title is often a guess. A page's own is kept, so that its changes show.
+	if a.HTML == "" {
+		a.Title = cmp.Or(prose.Title, a.Title)
+	}
+	return a, err
 }
 
 // Words returns a record's title and all its visible text, for a search. For a page

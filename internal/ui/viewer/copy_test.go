@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/holdfast/holdfast/internal/dev/pdftest"
+	"github.com/holdfast/holdfast/internal/storage"
 	"github.com/holdfast/holdfast/internal/ui/saved"
 	"github.com/holdfast/holdfast/link"
 )
@@ -31,6 +32,17 @@ func TestAPDFIsReadSearchedComparedAndPublished(t *testing.T) {
 	if file := regexp.MustCompile(`files/\w+\.pdf`).FindString(page); files[file] != second || !strings.Contains(page, "paraffin") || len(copies) != 2 {
 		t.Errorf("of %d copies, the PDF's page is %s", len(copies), page)
 	}
+}
+
+func TestAPaperIsNamedByItsSource(t *testing.T) {
+	const abstract, u = "https://arxiv.org/abs/2101.00001", "https://arxiv.org/pdf/2101.00001"
+	dir := t.TempDir()
+	write(t, dir, func(store *storage.Store) {
+		keepDocument(t, store, abstract, may(1), []byte(`{"title": "On Lamps", "authors": ["A. Keeper"], "published": "2021-01-01T00:00:00Z"}`))
+		paper := capture{url: u, kind: "application/pdf", body: string(pdftest.Text("Preprint", "Oil rises.")), at: may(1), asset: true}.keep(t, store)
+		store.SaveCapture(storage.Capture{URL: u, At: may(1), RecordID: paper.ID, Standing: storage.Beside})
+	})
+	get(t, open(t, dir), newest("/read", u), http.StatusOK).has("h1", "On Lamps").has("main", "A. Keeper", "2021", "Oil rises.")
 }
 
 func TestTheSiteLeavesOutNoArchive(t *testing.T) {
