@@ -63,7 +63,7 @@ func (v *Viewer) steps(r row, files []string) (steps []step) {
 		return steps
 	}
 	if inFile && !r.Verdict.Works() {
-		offer("Let it stand", v.command("check --update-baseline", paths...))
+		offer("Let builds pass anyway", v.command("check --update-baseline", paths...))
 	}
 	return steps
 }
