@@ -4,8 +4,10 @@ package main
 
 import (
 	"bytes"
+	"compress/gzip"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"math/rand/v2"
 	"mime"
@@ -17,7 +19,10 @@ import (
 	"time"
 )
 
-const postgresManual = "/usr/share/doc/postgresql-doc-15/html"
+const (
+	postgresManual = "/usr/share/doc/postgresql-doc-15/html"
+	pythonManual   = "/usr/share/doc/python3.11/html"
+)
 
 // prose returns paragraphs of 70 words, the same for the same seed.
 func prose(seed uint64, paragraphs int) string {
@@ -92,9 +97,52 @@ func (b *bench) wide() error {
 	if err := b.writeList(w, links, 10); err != nil {
 		return err
 	}
-	return b.compare(b.rounds, b.polite("check", w, links),
-		command{"lychee", strings.Fields("lychee --no-progress links.txt"), nil, w.asked(links)},
-		command{"lychee --max-concurrency 2000", strings.Fields("lychee --no-progress --max-concurrency 2000 links.txt"), nil, w.asked(links)})
+	return b.compare(b.rounds, append([]command{b.polite("check", w, links)}, lychees(w, links)...)...)
+}
+
+// lychees checks the list with lychee at its defaults, and tuned.
+func lychees(w *web, links int) []command {
+	return []command{
+		{"lychee", strings.Fields("lychee --no-progress links.txt"), nil, w.asked(links)},
+		{"lychee --max-concurrency 2000", strings.Fields("lychee --no-progress --max-concurrency 2000 links.txt"), nil, w.asked(links)},
+	}
+}
+
+// pages checks 5,000 links on 500 hosts, to the pages of the Python manual that are over 100 KB, sent with gzip.
+func (b *bench) pages() error {
+	const links = 5000
+	var packed [][]byte
+	names, _ := filepath.Glob(pythonManual + "/*/*.html")
+	for _, name := range names {
+		if page, _ := os.ReadFile(name); len(page) > 100<<10 {
+			var buffer bytes.Buffer
+			packer := gzip.NewWriter(&buffer)
+			packer.Write(page)
+			packer.Close()
+			packed = append(packed, buffer.Bytes())
+		}
+	}
+	if len(packed) == 0 {
+		return errors.New("needs Debian's python3.11-doc")
+	}
+	w, err := b.serve(func(w http.ResponseWriter, r *http.Request) {
+		time.Sleep(100 * time.Millisecond)
+		if !strings.HasPrefix(r.URL.Path, "/notes/an-article") {
+			http.NotFound(w, r)
+			return
+		}
+		w.Header().Set("Content-Type", "text/html; charset=utf-8")
+		w.Header().Set("Content-Encoding", "gzip")
+		w.Write(packed[int(crc32.ChecksumIEEE([]byte(r.Host+r.URL.Path)))%len(packed)])
+	})
+	if err != nil {
+		return err
+	}
+	defer w.Close()
+	if err := b.writeList(w, links, 10); err != nil {
+		return err
+	}
+	return b.compare(b.rounds, append([]command{b.polite("check", w, links)}, lychees(w, links)...)...)
 }
 
 // scale checks and archives a long list, 20 links to a host.
@@ -150,7 +198,7 @@ func (b *bench) crawl() error {
 
 // listLinks lists the links of three manuals.
 func (b *bench) listLinks() error {
-	manuals := []string{postgresManual, "/usr/share/doc/python3.11/html", "/usr/share/doc/sqlite3"}
+	manuals := []string{postgresManual, pythonManual, "/usr/share/doc/sqlite3"}
 	return b.compare(b.rounds,
 		command{label: "holdfast links", args: holdfast("links", manuals...)},
 		command{label: "lychee --dump", args: append([]string{"lychee", "--dump"}, manuals...)})

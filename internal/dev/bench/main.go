@@ -3,12 +3,11 @@
 // Command bench times holdfast beside lychee and wget, against servers of its
 // own on loopback. docs/performance.md has the method and the figures.
 //
-//	go run ./internal/dev/bench [-rounds N] [-links N] wide|crawl|links|scale|store...
+//	go run ./internal/dev/bench [-rounds N] [-links N] wide|pages|crawl|links|scale|store...
 package main
 
 import (
 	"bytes"
-	"cmp"
 	"flag"
 	"fmt"
 	"log"
@@ -26,7 +25,7 @@ type bench struct {
 }
 
 var benchmarks = map[string]func(*bench) error{
-	"wide": (*bench).wide, "crawl": (*bench).crawl, "links": (*bench).listLinks, "scale": (*bench).scale, "store": (*bench).store,
+	"wide": (*bench).wide, "pages": (*bench).pages, "crawl": (*bench).crawl, "links": (*bench).listLinks, "scale": (*bench).scale, "store": (*bench).store,
 }
 
 func main() {
@@ -36,7 +35,7 @@ func main() {
 	flag.IntVar(&b.links, "links", 100_000, "the size of the scale and store benchmarks")
 	flag.Parse()
 	if flag.NArg() == 0 || slices.ContainsFunc(flag.Args(), func(name string) bool { return benchmarks[name] == nil }) {
-		log.Fatal("usage: go run ./internal/dev/bench [-rounds N] [-links N] wide|crawl|links|scale|store...")
+		log.Fatal("usage: go run ./internal/dev/bench [-rounds N] [-links N] wide|pages|crawl|links|scale|store...")
 	}
 	if err := b.run(flag.Args()); err != nil {
 		log.Fatal(err)
@@ -71,12 +70,12 @@ type command struct {
 }
 
 type usage struct {
-	wall, cpu time.Duration
+	wall, cpu float64 // in seconds
 	megabytes float64
 }
 
-// compare runs the commands in turn, round after round, and prints each one's
-// median and how many times as long as the first it takes.
+// compare runs the commands in turn, round after round, and prints each one's medians. For a
+// peer it adds the ratios to the first command: each round gives a pair, and the median pair counts.
 func (b *bench) compare(rounds int, commands ...command) error {
 	runs := make([][]usage, len(commands))
 	for range rounds {
@@ -89,15 +88,25 @@ func (b *bench) compare(rounds int, commands ...command) error {
 		}
 	}
 	for i, c := range commands {
-		slices.SortFunc(runs[i], func(a, b usage) int { return cmp.Compare(a.wall, b.wall) })
-		u := runs[i][rounds/2]
-		fmt.Printf("  %-42s %7.3f s %7.2f s %6.0f MB", c.label, u.wall.Seconds(), u.cpu.Seconds(), u.megabytes)
+		ours, these := runs[0], runs[i]
+		fmt.Printf("  %-42s %7.3f s %7.2f s %6.0f MB", c.label, median(rounds, func(n int) float64 { return these[n].wall }),
+			median(rounds, func(n int) float64 { return these[n].cpu }), median(rounds, func(n int) float64 { return these[n].megabytes }))
 		if i > 0 {
-			fmt.Printf("  %.2fx", u.wall.Seconds()/runs[0][rounds/2].wall.Seconds())
+			fmt.Printf("  holdfast is %.2fx as fast, on %.2fx the CPU", median(rounds, func(n int) float64 { return these[n].wall / ours[n].wall }),
+				median(rounds, func(n int) float64 { return ours[n].cpu / these[n].cpu }))
 		}
 		fmt.Println()
 	}
 	return nil
+}
+
+func median(rounds int, of func(round int) float64) float64 {
+	values := make([]float64, rounds)
+	for n := range values {
+		values[n] = of(n)
+	}
+	slices.Sort(values)
+	return values[rounds/2]
 }
 
 // time runs a command under GNU time, since a direct child would inherit this process's peak memory.
@@ -119,12 +128,12 @@ func (b *bench) time(c command) (u usage, err error) {
 	if err := cmd.Run(); cmd.ProcessState == nil {
 		return u, err
 	}
-	u.wall = time.Since(began)
+	u.wall = time.Since(began).Seconds()
 
 	var user, system, kilobytes float64
 	figures, _ := os.ReadFile(b.path("usage"))
 	fmt.Sscan(string(figures), &user, &system, &kilobytes)
-	u.cpu, u.megabytes = time.Duration((user+system)*float64(time.Second)), kilobytes/1024
+	u.cpu, u.megabytes = user+system, kilobytes/1024
 	output, err := os.ReadFile(stdout.Name())
 	if err == nil && c.check != nil {
 		err = c.check(output)
