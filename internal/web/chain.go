@@ -50,8 +50,11 @@ func (c *Client) Follow(ctx context.Context, req Request, divert func(link.Ref) 
 		if c.excludes(&hop) {
 			return chain, link.Fail(link.Excluded, "")
 		}
-		if divert != nil && divert(ref) {
-			return chain, nil
+		if divert != nil {
+			diverted := divert(ref)
+			if diverted {
+				return chain, nil
+			}
 		}
 		sent := hop.Secrets.Get("Cookie")
 		if slices.ContainsFunc(chain.Hops, func(h Hop) bool { return h.URL == ref.URL && h.cookies == sent }) {

@@ -34,7 +34,9 @@ const ProbeDelay = 2 * time.Second
 
 // A manner is the rules that a [Kind] of request follows.
 type manner struct {
-	obeysExclude, obeysRobots, sendsSecrets bool
+	obeysExclude, obeysRobots bool
+	// sendsSecrets adds the credentials that the user gave for the host. Those of the Request itself always go.
+	sendsSecrets bool
 	// followsRefresh takes a meta refresh for a redirect, as browsers do.
 	followsRefresh bool
 	maxRedirects   int

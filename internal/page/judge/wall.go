@@ -12,7 +12,7 @@ import (
 type signature struct {
 	wall     string
 	statuses []int
-	header   string // with the value, unless that is empty
+	header   string // in canonical case; with the value, unless that is empty
 	value    string
 	title    string // how the title starts
 	text     string // in the visible text

@@ -14,11 +14,11 @@ const (
 	batchSize = 5000
 )
 
-// A Queue hands out the tasks of each lane in order. It is safe for concurrent use.
+// A Queue hands out the tasks of each lane in order. Each lane may have one reader at a time.
 type Queue interface {
 	// Lanes counts the tasks that wait in each lane.
 	Lanes() (map[string]int, error)
-	// Next returns up to n tasks of a lane: those behind after, or the first if that is nil.
+	// Next returns up to n tasks of a lane that Lanes named. after is the last that it returned for the lane, if any.
 	Next(lane string, after *Task, n int) ([]*Task, error)
 }
 
@@ -106,7 +106,7 @@ func merged(tasks []*Task) []*Task {
 	return distinct
 }
 
-// A memoryQueue has the tasks of each lane that have not been handed out. A lane has one reader at a time.
+// A memoryQueue has the tasks of each lane that have not been handed out.
 type memoryQueue map[string]*[]*Task
 
 func (q memoryQueue) Lanes() (map[string]int, error) {

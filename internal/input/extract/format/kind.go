@@ -57,6 +57,7 @@ var readers = [...]struct {
 func (k Kind) IsMarkdown() bool { return k == Markdown || k == IndentedMarkdown }
 
 // IsProse reports whether k is a format in which people write for readers.
+// Only in those is code left out, and only those does fix edit in a folder.
 func (k Kind) IsProse() bool {
 	switch k {
 	case Markdown, IndentedMarkdown, HTML, RST, AsciiDoc, LaTeX, BibTeX, Notebook:
