@@ -60,7 +60,7 @@ func (r *run) needsBrowser(served *judge.Answer, route string, n need) bool {
 		return false
 	}
 	// The end of a long page, where its scripts may be, has not been looked at.
-	hasRoutes := route != "" && (len(served.Body) >= web.FirstLook || bytes.Contains(served.Body, []byte("<script")))
+	hasRoutes := route != "" && (served.Page.Settled || bytes.Contains(served.Body, []byte("<script")))
 	return hasRoutes || r.opts.Render == RenderAlways && !n.asset || judge.NeedsScript(served)
 }
 

@@ -154,7 +154,7 @@ func (r *run) askMadeUpAt(ref link.Ref, drawn bool, scriptHops int) (*judge.Answ
 	switch {
 	case web.IsTransient(err):
 		return nil, err
-	case response == nil:
+	case response == nil, response.Wall != "":
 		return nil, nil
 	case drawn:
 		return r.drawMadeUp(response, routeAt(chain, ref.Fragment), scriptHops)

@@ -15,10 +15,11 @@ func TestACrowdOfHostsChangesNoVerdict(t *testing.T) {
 	simulate(t, func(l *lab) {
 		site := articles(robotsTxt("User-agent: *\nDisallow: /private"))
 		var urls []string
-		for i := range 300 {
+		for i := range 500 {
 			host, status := fmt.Sprintf("h%d.test", i), []int{0, 403, 426, 505}[i%4]
 			l.web.Handle(host, webtest.Slow(100*time.Millisecond, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-				if r.ProtoMajor == 1 && status != 0 {
+				// One host in three lets anyone have its robots.txt.
+				if r.ProtoMajor == 1 && status != 0 && (i%3 > 0 || r.URL.Path != "/robots.txt") {
 					w.WriteHeader(status)
 					return
 				}
@@ -27,8 +28,8 @@ func TestACrowdOfHostsChangesNoVerdict(t *testing.T) {
 			urls = append(urls, "https://"+host+"/p1", "https://"+host+"/private")
 		}
 		o := l.check(urls...)
-		if alive, disallowed := o.count(link.OK), o.count(link.Disallowed); alive != 300 || disallowed != 300 {
-			t.Errorf("%d alive and %d disallowed, want 300 of each", alive, disallowed)
+		if alive, disallowed := o.count(link.OK), o.count(link.Disallowed); alive != 500 || disallowed != 500 {
+			t.Errorf("%d alive and %d disallowed, want 500 of each", alive, disallowed)
 		}
 	})
 }

@@ -52,24 +52,27 @@ func (r *Response) Redirect() (judge.Hop, bool) {
 	return hop, redirects && r.Wall == "" && (r.Status/100 == 3 || manners[r.kind].followsRefresh)
 }
 
-// FirstLook is how much of a long page is read before the rest, which the verdict often does not need.
-const FirstLook = 256 << 10
+// firstLook is how much of a page is decoded at first. The verdict often needs no more.
+// It is just under the 32 KiB that gzip decodes at a time.
+const firstLook = 31 << 10
 
 // answerOf reads as much of a body as a verdict rests on.
 func answerOf(e *errand, wire *fetch.Response) *judge.Answer {
-	if wire.Status/100 == 2 && e.api == nil && !document.MayRead(wire.Header.Get("Content-Type")) {
+	size := judge.SniffLimit
+	switch {
+	case wire.Status/100 != 2 || e.api != nil:
+	case document.MayRead(wire.Header.Get("Content-Type")):
+		size = firstLook
+	default:
 		return judge.NewAnswer(e.URL, wire.Status, wire.Header, nil)
 	}
-	answer := answerFrom(e, wire, FirstLook)
-	if len(answer.Body) == FirstLook && !answer.Page.Settled {
-		return answerFrom(e, wire, judge.SniffLimit)
+	for ; ; size = min(2*size, judge.SniffLimit) {
+		start, whole := wire.Decoded(size)
+		answer := judge.NewAnswer(e.URL, wire.Status, wire.Header, start)
+		if answer.Page.Settled || whole || len(start) < size || size == judge.SniffLimit {
+			return answer
+		}
 	}
-	return answer
-}
-
-func answerFrom(e *errand, wire *fetch.Response, size int) *judge.Answer {
-	start, _ := wire.Decoded(size)
-	return judge.NewAnswer(e.URL, wire.Status, wire.Header, start)
 }
 
 // inspect reads what came for walls and limit signals.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"time"
 
 	"github.com/holdfast/holdfast/internal/web/fetch"
@@ -66,8 +65,6 @@ func (c *Client) exchange(ctx context.Context, e *errand) (*Response, error) {
 				// It is this address that is refused, so no host is named.
 				return nil, throttled("", refusedWith, fmt.Sprintf("it answered %d, %d times", refusedWith, refusals))
 			}
-		case !completed && c.completeChain(ctx, e, a.err):
-			completed = true
 		case a.trouble()&e.Retry != 0 && retries < maxRetries:
 			previous = a
 			retries++
@@ -78,8 +75,13 @@ func (c *Client) exchange(ctx context.Context, e *errand) (*Response, error) {
 			case <-time.After(firstRetry << (retries - 1)):
 			case <-ctx.Done():
 			}
-		default:
+		case completed:
 			return a.response, a.err
+		default:
+			completed = c.completeChain(ctx, e, a.err)
+			if !completed {
+				return a.response, a.err
+			}
 		}
 	}
 }
@@ -91,8 +93,8 @@ func (a attempt) trouble() (trouble Retry) {
 			return OnReset
 		}
 	}
-	// A page that is forbidden is left at that. robots.txt is not, since that would allow everything.
-	if r := a.response; r != nil && r.Wire.LackedHTTP2 && (r.Status != http.StatusForbidden || r.kind == robotsTxt) {
+	// A wall is left at that, but for one before robots.txt, which would allow everything.
+	if r := a.response; r != nil && r.Wire.LackedHTTP2 && (r.Wall == "" || r.kind == robotsTxt) {
 		return OnReset
 	}
 	if a.response == nil || a.response.Wall != "" {

@@ -117,7 +117,7 @@ func (c *Client) wireRequest(e *errand) fetch.Request {
 		request.Limit = func(int, http.Header) int64 { return judge.SniffLimit }
 	}
 	if e.OnlyVerdict {
-		request.Enough = func(start *fetch.Response) bool { return answerFrom(e, start, FirstLook).Page.Settled }
+		request.Enough = func(start *fetch.Response) bool { return answerOf(e, start).Page.Settled }
 	}
 	if !request.AllowPrivate {
 		_, request.AllowPrivate = c.allowed.Load(e.URL.Origin())

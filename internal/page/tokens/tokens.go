@@ -9,10 +9,10 @@ import (
 	"bytes"
 	"encoding/hex"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/holdfast/holdfast/internal/memo"
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 )
@@ -23,11 +23,11 @@ const maxLength = 256
 const names = `csrf|xsrf|nonce|authenticity.?token|verification.?token|form.?(?:key|token|build.?id)|request.?id|trace.?id|\b_token`
 
 var (
-	tokenName = regexp.MustCompile(`(?i)` + names)
+	tokenName = memo.Regexp(`(?i)` + names)
 	// inScript matches a string under a token's name, and the ray ID and time that Cloudflare adds to pages.
-	inScript = regexp.MustCompile(`(?i)((?:` + names + `)\w{0,20}["']?\s*[:=]\s*["'])[\w+/=.:-]{8,256}|(__CF\$cv\$params=\{)[^}]{1,256}`)
+	inScript = memo.Regexp(`(?i)((?:` + names + `)\w{0,20}["']?\s*[:=]\s*["'])[\w+/=.:-]{8,256}|(__CF\$cv\$params=\{)[^}]{1,256}`)
 	// withDigit matches what varies in a comment such as "served by web3 in 0.21 s".
-	withDigit = regexp.MustCompile(`\w*\d\w*`)
+	withDigit = memo.Regexp(`\w*\d\w*`)
 )
 
 // OnlyDifference reports whether tokens are the only difference between two pages, if there is any.
@@ -58,10 +58,10 @@ func isScriptTag(raw []byte) bool {
 func sameBut(a, b html.Token, isScript bool) bool {
 	switch a.Type {
 	case html.TextToken:
-		return isScript && inScript.ReplaceAllString(a.Data, "$1$2") == inScript.ReplaceAllString(b.Data, "$1$2")
+		return isScript && inScript().ReplaceAllString(a.Data, "$1$2") == inScript().ReplaceAllString(b.Data, "$1$2")
 	case html.CommentToken:
 		isNote := max(len(a.Data), len(b.Data)) <= maxLength && !strings.Contains(a.Data, "<")
-		return isNote && withDigit.ReplaceAllString(a.Data, "0") == withDigit.ReplaceAllString(b.Data, "0")
+		return isNote && withDigit().ReplaceAllString(a.Data, "0") == withDigit().ReplaceAllString(b.Data, "0")
 	case html.StartTagToken, html.SelfClosingTagToken:
 		return a.Data == b.Data && slices.Equal(withoutTokens(a), withoutTokens(b))
 	}
@@ -73,7 +73,7 @@ func withoutTokens(tag html.Token) []html.Attribute {
 	for i, a := range attributes {
 		switch {
 		case len(a.Val) > maxLength:
-		case tokenName.MatchString(a.Key) || holdsToken(tag, a.Key):
+		case tokenName().MatchString(a.Key) || holdsToken(tag, a.Key):
 			attributes[i].Val = ""
 		case a.Key == "data-cfemail":
 			attributes[i].Val = unmaskAddress(a.Val)
@@ -94,7 +94,7 @@ func holdsToken(tag html.Token, key string) bool {
 	}
 	isValue := tag.DataAtom == atom.Input && key == "value" && strings.EqualFold(value("type"), "hidden") ||
 		tag.DataAtom == atom.Meta && key == "content"
-	return isValue && tokenName.MatchString(value("name"))
+	return isValue && tokenName().MatchString(value("name"))
 }
 
 // maskedAddress starts the link that Cloudflare puts in place of a mail address.

@@ -67,7 +67,8 @@ func (b *Body) room() []byte {
 // add keeps p, which is the start of the last room.
 func (b *Body) add(p []byte) (err error) {
 	b.memory = b.memory[:len(b.memory)+len(p)]
-	if b.size += int64(len(p)); b.size <= maxInMemory {
+	b.size += int64(len(p))
+	if b.size <= maxInMemory {
 		return nil
 	}
 	if b.file == nil {
@@ -76,7 +77,8 @@ func (b *Body) add(p []byte) (err error) {
 				return err
 			}
 		}
-		if b.file, err = createSpool(b.spoolDir); err != nil {
+		b.file, err = createSpool(b.spoolDir)
+		if err != nil {
 			return err
 		}
 		b.digest = sha256.New()

@@ -19,8 +19,8 @@ type decoding struct {
 	reader  *bufio.Reader
 	content []byte
 	err     error // io.EOF after the last byte
-	// outgrown holds earlier buffers, which callers may still be reading.
-	outgrown [][]byte
+	// earlier holds smaller buffers, which callers may still be reading.
+	earlier [][]byte
 }
 
 // Decoded returns up to limit bytes of the body with its content encoding
@@ -61,7 +61,7 @@ func (b *Body) decode(encoding string, limit int) (content []byte, ended bool) {
 }
 
 func (d *decoding) grow(size int) {
-	d.outgrown = append(d.outgrown, d.content)
+	d.earlier = append(d.earlier, d.content)
 	d.content = append(borrow(size), d.content...)
 }
 
@@ -72,8 +72,8 @@ func (d *decoding) close() {
 	if d.decoder != nil {
 		d.decoder.Close()
 	}
-	for _, buffer := range append(d.outgrown, d.content) {
+	for _, buffer := range append(d.earlier, d.content) {
 		giveBack(buffer)
 	}
-	d.decoder, d.content, d.err, d.outgrown = nil, nil, nil, nil
+	d.decoder, d.content, d.err, d.earlier = nil, nil, nil, nil
 }

@@ -77,7 +77,8 @@ type recorder struct{}
 
 func (recorder) RoundTrip(r *http.Request) (*http.Response, error) {
 	x := exchangeOf(r.Context())
-	if x.response, x.err = x.run(r); x.err != nil {
+	x.response, x.err = x.run(r)
+	if x.err != nil {
 		return nil, x.err
 	}
 	return &http.Response{StatusCode: x.response.Status, Header: http.Header{}, Body: http.NoBody, Uncompressed: true}, nil
@@ -85,7 +86,8 @@ func (recorder) RoundTrip(r *http.Request) (*http.Response, error) {
 
 func (x *exchange) run(r *http.Request) (_ *Response, err error) {
 	began := time.Now()
-	if x.proxy, err = chooseProxy(x.opts.Proxy, r.URL); err != nil {
+	x.proxy, err = chooseProxy(x.opts.Proxy, r.URL)
+	if err != nil {
 		return nil, err
 	}
 	x.keepPath(r.URL)
@@ -119,7 +121,7 @@ func (x *exchange) run(r *http.Request) (_ *Response, err error) {
 	response := &Response{
 		Status: res.StatusCode, Header: res.Header, Sent: reached.sent,
 		Began: began, HTTP2: res.ProtoMajor == 2, Body: body, Cut: cut,
-		LackedHTTP2: x.pool.lean && refusesHTTP1(res.StatusCode),
+		LackedHTTP2: x.pool.lean && res.TLS != nil && refusesHTTP1(res.StatusCode),
 	}
 	if peer, ok := reached.conn.RemoteAddr().(*net.TCPAddr); ok && x.proxy == nil {
 		response.Addr = peer.IP.String()
@@ -147,7 +149,7 @@ func (x *exchange) send(ctx context.Context, cancel context.CancelCauseFunc, r *
 			return nil, reached, err
 		}
 	}
-	connected := x.pool.awaitTurn(ctx, r.URL)
+	connected := x.pool.awaitHandshake(ctx, r.URL)
 	defer connected()
 
 	trace := &httptrace.ClientTrace{

@@ -83,7 +83,7 @@ func (x *exchange) explain(err error, reached progress) error {
 	if rejected, ok := errors.AsType[*tls.CertificateVerificationError](err); ok && reason == link.CertUntrusted {
 		return &untrustedChain{link.Fail(reason, detail), rejected.UnverifiedCertificates}
 	}
-	if (reason == link.BadResponse || reason == link.TLSFailure) && x.pool.lean {
+	if (reason == link.BadResponse || reason == link.TLSFailure) && x.pool.lean && strings.HasPrefix(string(x.req.URL), "https:") {
 		return &leanFailure{link.Fail(reason, detail)}
 	}
 	return link.Fail(reason, detail)

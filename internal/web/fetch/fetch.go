@@ -150,7 +150,7 @@ func (c *Client) Do(ctx context.Context, req Request) (*Response, error) {
 	}
 	if x.stalled {
 		// The connection may be dead, and HTTP/2 would go on using it.
-		c.pools.retire(x.pool.key)
+		c.pools.replace(x.pool)
 	}
 	switch {
 	case err == nil:

@@ -16,10 +16,10 @@ const (
 	maxHeaderBytes = 256 << 10 // as in Chrome
 	maxIdleConns   = 16        // to one host
 	idleTimeout    = time.Minute
-	// maxTurnWait bounds the wait for another request's handshake.
-	maxTurnWait = time.Second
+	// maxHandshakeWait bounds the wait for another request's handshake.
+	maxHandshakeWait = time.Second
 	// crowd is how many hosts may be open before further ones start with a lean pool.
-	crowd = 128
+	crowd = 256
 )
 
 // A poolKey says which requests may share connections. Guarded requests have
@@ -48,8 +48,9 @@ type pool struct {
 	vetted     sync.Map // host name → error
 
 	// Guarded by pools.mu.
-	users int
-	idle  *list.Element
+	users     int
+	idle      *list.Element
+	idleSince time.Time
 }
 
 func newPool(key poolKey, opts *Options, roots *x509.CertPool, lean bool) *pool {
@@ -134,25 +135,25 @@ func (c *pooledConn) Close() error {
 	return c.Conn.Close()
 }
 
-// awaitTurn lets one request at a time look for a connection to an origin, so
+// awaitHandshake lets one request at a time look for a connection to an origin, so
 // that a burst shares one HTTP/2 connection and does not open one each. The
 // caller calls connected, at least once, when it has a connection or has failed.
-func (p *pool) awaitTurn(ctx context.Context, target *url.URL) (connected func()) {
+func (p *pool) awaitHandshake(ctx context.Context, target *url.URL) (connected func()) {
 	if target.Scheme != "https" || !p.offersHTTP2() {
 		return func() {}
 	}
-	turn := make(chan struct{})
-	if other, taken := p.connecting.LoadOrStore(target.Host, turn); taken {
+	mine := make(chan struct{})
+	if other, taken := p.connecting.LoadOrStore(target.Host, mine); taken {
 		select {
 		case <-other.(chan struct{}):
-		case <-time.After(min(maxTurnWait, p.opts.Timeout/4)):
+		case <-time.After(min(maxHandshakeWait, p.opts.Timeout/4)):
 		case <-ctx.Done():
 		}
 		return func() {}
 	}
 	return func() {
-		if p.connecting.CompareAndDelete(target.Host, turn) {
-			close(turn)
+		if p.connecting.CompareAndDelete(target.Host, mine) {
+			close(mine)
 		}
 	}
 }
@@ -199,12 +200,13 @@ func (ps *pools) update(f func() (unused []*pool)) {
 
 func (ps *pools) acquire(key poolKey) (p *pool) {
 	ps.update(func() (unused []*pool) {
+		unused = ps.trim()
 		p = ps.open[key]
 		switch {
 		case p == nil:
 			p = newPool(key, ps.opts, ps.roots, !key.http1 && len(ps.open) >= crowd)
 		case p.lean && (p.users > 0 || p.outgrown.Load()):
-			unused = ps.remove(key)
+			unused = append(unused, ps.remove(key)...)
 			p = newPool(key, ps.opts, ps.roots, false)
 		case p.users == 0:
 			ps.idle.Remove(p.idle)
@@ -218,13 +220,14 @@ func (ps *pools) acquire(key poolKey) (p *pool) {
 
 func (ps *pools) release(p *pool) {
 	ps.update(func() []*pool {
-		if p.users--; p.users > 0 {
+		p.users--
+		if p.users > 0 {
 			return nil
 		}
 		if ps.open[p.key] != p {
 			return []*pool{p}
 		}
-		p.idle = ps.idle.PushBack(p)
+		p.idle, p.idleSince = ps.idle.PushBack(p), time.Now()
 		return ps.trim()
 	})
 }
@@ -232,6 +235,16 @@ func (ps *pools) release(p *pool) {
 // retire gives key's later requests a new pool. The old one closes with its last user.
 func (ps *pools) retire(key poolKey) {
 	ps.update(func() []*pool { return ps.remove(key) })
+}
+
+// replace is retire for a pool that may have been retired already.
+func (ps *pools) replace(p *pool) {
+	ps.update(func() []*pool {
+		if ps.open[p.key] != p {
+			return nil
+		}
+		return ps.remove(p.key)
+	})
 }
 
 func (ps *pools) remove(key poolKey) (unused []*pool) {
@@ -251,11 +264,14 @@ func (ps *pools) close() {
 	})
 }
 
+// trim removes the idle pools that are too many, or so old that their connections have timed out.
 func (ps *pools) trim() (unused []*pool) {
-	for ps.idle.Len() > 0 && (ps.closed || len(ps.open) > ps.opts.MaxHosts) {
-		p := ps.idle.Remove(ps.idle.Front()).(*pool)
-		delete(ps.open, p.key)
-		unused = append(unused, p)
+	for ps.idle.Len() > 0 {
+		oldest := ps.idle.Front().Value.(*pool)
+		if !ps.closed && len(ps.open) <= ps.opts.MaxHosts && time.Since(oldest.idleSince) < idleTimeout {
+			break
+		}
+		unused = append(unused, ps.remove(oldest.key)...)
 	}
 	return unused
 }
