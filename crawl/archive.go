@@ -36,7 +36,7 @@ func (p *archivePolicy) fromCache(v *visit) bool {
 	return true
 }
 
-func (*archivePolicy) admit(*visit) admission { return now }
+func (*archivePolicy) admit(*visit) admission { return atOnce }
 
 func (p *archivePolicy) parts() document.Part {
 	if p.opts.NoAssets {

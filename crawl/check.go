@@ -15,7 +15,7 @@ type checkPolicy struct{ *loader }
 func newCheckPolicy(r *run) *checkPolicy { return &checkPolicy{newLoader(r, verdictsOnly)} }
 
 func (*checkPolicy) fromCache(*visit) bool                { return true }
-func (*checkPolicy) admit(*visit) admission               { return now }
+func (*checkPolicy) admit(*visit) admission               { return atOnce }
 func (*checkPolicy) parts() document.Part                 { return 0 }
 func (*checkPolicy) read(*visit, Content, *document.Page) {}
 func (*checkPolicy) lingers() bool                        { return false }

@@ -31,15 +31,15 @@ func (p *crawlPolicy) fromCache(v *visit) bool {
 
 func (p *crawlPolicy) admit(v *visit) admission {
 	if !p.follower.inScope(v) {
-		return never
+		return notAtAll
 	}
 	// Some addresses are always refused. Asked in its turn, one would park the host before the pages behind it.
 	if v.prior.Last.Reason == link.Throttled {
 		p.followStored(v)
 		p.fail(p.follower.queueFound(v, nil))
-		return last
+		return atTheEnd
 	}
-	return now
+	return atOnce
 }
 
 func (*crawlPolicy) parts() document.Part { return document.Links | document.Assets }

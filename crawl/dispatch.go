@@ -22,7 +22,7 @@ const (
 	progressEvery = 200 * time.Millisecond
 )
 
-// A dispatcher makes a visit of each task in a frontier, and reports it whatever happens.
+// A dispatcher makes a visit of each task in a frontier, and reports it even if the run is cut short.
 type dispatcher struct {
 	*run
 	policy   policy
@@ -109,12 +109,12 @@ func (d *dispatcher) plan(lane string) lanes.Plan {
 // start returns a task's work, or nil if it needs no request and has been reported.
 func (d *dispatcher) start(task *storage.Task) lanes.Work {
 	v := d.newVisit(d.policy, task)
-	switch {
-	case v.fromCache():
-	case d.ctx.Err() != nil:
-		v.endWith(d.finding(d.ctx.Err()))
-	default:
+	settled := v.fillFromCache()
+	if !settled && d.ctx.Err() == nil {
 		return func(yield func()) { d.work(v, yield) }
+	}
+	if !settled {
+		v.endWith(d.finding(d.ctx.Err()))
 	}
 	d.finish(v)
 	return nil
@@ -123,16 +123,16 @@ func (d *dispatcher) start(task *storage.Task) lanes.Work {
 // work takes a visit from its turn in the lane to its end.
 func (d *dispatcher) work(v *visit, yield func()) {
 	admission := d.policy.admit(v)
-	if admission == now {
+	if admission == atOnce {
 		v.ask(yield)
 	}
 	if d.policy.lingers() || v.outcome.source != nil {
 		yield()
 	}
 	switch {
-	case admission == never:
+	case admission == notAtAll:
 		v.save()
-	case admission == last, v.check.Reason == link.NoNetwork: // another host may yet prove the network
+	case admission == atTheEnd, v.check.Reason == link.NoNetwork: // another host may yet prove the network
 		d.postpone(v)
 	default:
 		v.complete()

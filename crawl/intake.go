@@ -91,14 +91,15 @@ func (d *dispatcher) rank(task *storage.Task) uint64 {
 		return 1
 	}
 	v := d.newVisit(d.policy, task)
-	switch at := v.prior.Last.At; {
-	case at.IsZero():
+	at := v.prior.Last.At
+	if at.IsZero() {
 		return 1
-	case v.fromCache():
-		return 0
-	default:
-		return uint64(max(at.UnixMilli(), 2))
 	}
+	settled := v.fillFromCache()
+	if settled {
+		return 0
+	}
+	return uint64(max(at.UnixMilli(), 2))
 }
 
 // unaskable says why a link needs no request, or returns a zero Finding.

@@ -38,9 +38,9 @@ type policy interface {
 type admission int
 
 const (
-	now admission = iota
-	// last is after all the run's other links.
-	last
-	// never leaves the link without a result.
-	never
+	atOnce admission = iota
+	// atTheEnd is after all the run's other links.
+	atTheEnd
+	// notAtAll leaves the link without a result.
+	notAtAll
 )

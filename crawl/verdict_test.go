@@ -67,7 +67,7 @@ func TestVerdicts(t *testing.T) {
 		"front-blog": {site{"/blog/": essay, "/": to(301, "/blog/"), "*": to(301, "/")}, 0, link.Dead, link.FrontPage},
 		"one-folder": {site{"/": essay, "*": inFolder(to(301, "/"))}, 0, link.Dead, link.FrontPage},
 		"big-head":   {site{"*": webtest.HTML("<style>" + strings.Repeat("p{}", 120_000) + "</style><h1>Page not found</h1>")}, 0, link.Dead, link.Soft404},
-		"for-sale":   {site{"*": titled("This domain is for sale", "<h1>Buy this domain</h1>")}, 0, link.Dead, link.DomainForSale},
+		"for-sale":   {site{"*": titled("This domain is for sale", "<h1>Buy this domain</h1>")}, 0, link.Dead, link.DomainParked},
 
 		"wall":         {site{"*": webtest.Status(403, "cf-mitigated", "challenge")}, 0, link.Unknown, link.BotWall},
 		"wall-429":     {site{"*": webtest.Status(429, "x-vercel-mitigated", "challenge")}, 0, link.Unknown, link.BotWall},

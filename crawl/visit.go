@@ -72,8 +72,8 @@ func (v *visit) isSeed() bool {
 	return v.policy.parts()&document.Links != 0 && v.task.Depth == 0 && !isCited
 }
 
-// fromCache fills in the result if the stored one is still fresh, and reports whether it was.
-func (v *visit) fromCache() bool {
+// fillFromCache fills in the result if the stored one is still fresh, and reports whether it was.
+func (v *visit) fillFromCache() bool {
 	if v.url == "" {
 		return true
 	}

@@ -17,9 +17,9 @@ func (*walkPolicy) fromCache(*visit) bool { return false }
 
 func (p *walkPolicy) admit(v *visit) admission {
 	if !p.follower.inScope(v) {
-		return never
+		return notAtAll
 	}
-	return now
+	return atOnce
 }
 
 // parts has the anchors too, so that a later check of links to these pages needs no request.

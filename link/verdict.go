@@ -31,7 +31,7 @@ const (
 	RedirectLoop    Reason = "redirect-loop"
 	Soft404         Reason = "soft-404"
 	FrontPage       Reason = "front-page"
-	DomainForSale   Reason = "domain-parked"
+	DomainParked    Reason = "domain-parked" // for sale, and nothing to do with HostParked
 	Deleted         Reason = "deleted"
 	Flagged         Reason = "flagged"
 	NeverIssued     Reason = "never-issued"
@@ -106,7 +106,7 @@ var meanings = []Meaning{
 	{RedirectLoop, Dead, "The redirects go round in a circle; replace the link."},
 	{Soft404, Dead, "The site sends its \"not found\" page as a success; replace the link."},
 	{FrontPage, Dead, "The link lands on the front page, as a made-up address does; replace it."},
-	{DomainForSale, Dead, "The domain is parked or for sale; replace the link."},
+	{DomainParked, Dead, "The domain is parked or for sale; replace the link."},
 	{Deleted, Dead, "The site's API says this was deleted; remove the link or cite a saved copy."},
 	{Flagged, Dead, "The site's API says this was killed or flagged, so readers cannot see it; remove the link."},
 	{NeverIssued, Dead, "The site's API never issued this identifier; check it for a typo."},

@@ -81,7 +81,10 @@ func (f *Feeder) feed(l *lane) *turn {
 		}
 		if len(l.round) == 0 {
 			f.readRound(l, min(waiting, l.plan.Round))
-		} else if t := f.start(l); t != nil {
+			continue
+		}
+		t := f.start(l)
+		if t != nil {
 			return t
 		}
 	}

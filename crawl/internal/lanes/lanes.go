@@ -70,8 +70,8 @@ type Feeder struct {
 	// inLine holds the lanes that are still to be opened, and due those that wait for a
 	// worker. Pressing ones have more than their share of the work, and get one at once.
 	inLine, due, pressing []*lane
-	// open counts lanes, workers the tasks that have not yielded, and given the turns that were given up.
-	open, workers, given int
+	// open counts lanes, workers the tasks that have not yielded, and givenUp those that go on without a turn.
+	open, workers, givenUp int
 	// resume holds where each finished lane of a growing frontier left off.
 	resume      map[string]*storage.Task
 	done, total int

@@ -90,8 +90,8 @@ type turn struct {
 	lane   *lane
 	work   Work
 	once   sync.Once
-	// yielded says that the task no longer counts as a worker's, and given that its turn has gone to another task.
-	yielded, given bool
+	// yielded says that the task no longer counts as a worker's, and gaveUp that its turn has gone to another task.
+	yielded, gaveUp bool
 }
 
 func (t *turn) run() {
@@ -107,9 +107,9 @@ func (t *turn) yield() {
 	t.yielded = true
 	f.workers--
 	// With too many tasks going on already, this one keeps its turn, which holds up its own lane alone.
-	if !l.batches() && f.given < f.opts.MaxYielded {
-		t.given = true
-		f.given++
+	if !l.batches() && f.givenUp < f.opts.MaxYielded {
+		t.gaveUp = true
+		f.givenUp++
 		l.turns--
 		l.begun = true
 		f.review(l)
@@ -120,8 +120,8 @@ func (t *turn) yield() {
 // end takes a finished task off its lane, and reports whether it was the last. The caller holds the mutex.
 func (t *turn) end() (idle bool) {
 	f, l := t.feeder, t.lane
-	if t.given {
-		f.given--
+	if t.gaveUp {
+		f.givenUp--
 	} else {
 		l.turns--
 		l.begun = true

@@ -116,7 +116,7 @@ func (r ruling) applies() bool { return r.finding.Reason != "" }
 
 func (c Cited) examine(a *Answer) ruling {
 	if offeredForSale(c.URL, a) {
-		return certain(a.finding(link.DomainForSale, "redirects to "+a.URL.Host()))
+		return certain(a.finding(link.DomainParked, "redirects to "+a.URL.Host()))
 	}
 	if name, ok := Wall(a); ok {
 		return certain(a.finding(link.BotWall, name))

@@ -17,13 +17,13 @@ type marker struct {
 }
 
 var markers = []marker{
-	{link.DomainForSale, "*| network solutions", "js/ns.js"},
-	{link.DomainForSale, "parked at loopia", ""},
-	{link.DomainForSale, "@ is coming soon", "hover.com"},
-	{link.DomainForSale, "domain registered at safenames", ""},
-	{link.DomainForSale, "*", "homeads.home.pl"},
-	{link.DomainForSale, "domain details page", "cdn.sedo.com/c7r/domain-details/"},
-	{link.DomainForSale, "parked domain name on hostinger*", ""},
+	{link.DomainParked, "*| network solutions", "js/ns.js"},
+	{link.DomainParked, "parked at loopia", ""},
+	{link.DomainParked, "@ is coming soon", "hover.com"},
+	{link.DomainParked, "domain registered at safenames", ""},
+	{link.DomainParked, "*", "homeads.home.pl"},
+	{link.DomainParked, "domain details page", "cdn.sedo.com/c7r/domain-details/"},
+	{link.DomainParked, "parked domain name on hostinger*", ""},
 
 	// These may be put right in a day, so they are no proof.
 	{link.Suspect, "@ is coming soon", ""},

@@ -39,9 +39,9 @@ func TestStandIns(t *testing.T) {
 		"<script>document.cookie = 'a=1'; location.reload()</script>":                           link.BotWall,
 		`<script src="/_Incapsula_Resource?SWJIYLWA=1"></script>`:                               link.BotWall,
 		`<div id="app"></div><script src="/_Incapsula_Resource?SWJIYLWA=1"></script>`:           link.OK,
-		page("Parked at Loopia", blurb):                                                         link.DomainForSale,
-		page("Acme.example is a business name for sale on BrandBucket", "<h1>Yours</h1>"+blurb): link.DomainForSale,
-		page("acme.example steht zum Verkauf", blurb):                                           link.DomainForSale,
+		page("Parked at Loopia", blurb):                                                         link.DomainParked,
+		page("Acme.example is a business name for sale on BrandBucket", "<h1>Yours</h1>"+blurb): link.DomainParked,
+		page("acme.example steht zum Verkauf", blurb):                                           link.DomainParked,
 	} {
 		a := answer(slugged, 200, strings.ReplaceAll(body, "{}", link.URL(slugged).Path()))
 		madeUpAnswer := answer(madeUp, 200, strings.ReplaceAll(body, "{}", link.URL(madeUp).Path()))
@@ -55,7 +55,7 @@ func TestFrontPageIsJudgedByItsMarkers(t *testing.T) {
 	for body, want := range map[string]link.Reason{
 		page("Welcome to nginx!", "<h1>Welcome to nginx!</h1>"):                   link.Suspect,
 		page("Account Suspended", "<p>Call us.</p>"):                              link.Suspect,
-		page("www.acme.example is coming soon", `<a href="https://hover.com/">`):  link.DomainForSale,
+		page("www.acme.example is coming soon", `<a href="https://hover.com/">`):  link.DomainParked,
 		page("Acme is down for maintenance", "<p>Until noon.</p>"):                link.Suspect,
 		page("Acme garden maintenance", "<p>Call us.</p>"):                        link.OK,
 		page("Account Suspended: what it means", "<p>Your host wants money.</p>"): link.OK,

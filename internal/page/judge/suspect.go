@@ -31,7 +31,7 @@ func (s *signs) domainForSale() ruling {
 	if !says && !declares && !drawn && !sold {
 		return ruling{}
 	}
-	dead := s.finding(link.DomainForSale, s.headline())
+	dead := s.finding(link.DomainParked, s.headline())
 	// What a front page says of its own domain needs no second opinion.
 	if declares && s.isShort() && isFrontPage(s.URL) {
 		return certain(dead)
