@@ -1,18 +1,25 @@
 package main
 
 import (
+	"os"
 	"strings"
 	"testing"
 )
 
-func TestTheDemoShowsEachKindOfFinding(t *testing.T) {
+func TestTheREADMEShowsWhatTheDemoPrints(t *testing.T) {
+	store := t.TempDir()
+	t.Chdir("../../..")
 	var out strings.Builder
-	if err := archive(&out, "../../../"+posts, t.TempDir()); err != nil {
+	if err := archive(&out, posts, store); err != nil {
 		t.Fatal(err)
 	}
-	for _, want := range []string{"bolg.golang.org", "go.dev/notes/crawlers", "https://go.dev/doc/", "w3.org", "2 dead"} {
-		if !strings.Contains(out.String(), want) {
-			t.Errorf("the report lacks %q:\n%s", want, &out)
-		}
+	readme, err := os.ReadFile("README.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, shown, _ := strings.Cut(string(readme), "```text\n")
+	shown, _, _ = strings.Cut(shown, "```")
+	if shown == "" || !strings.HasPrefix(out.String(), shown) || !strings.Contains(out.String(), "2 dead") {
+		t.Errorf("the README shows:\n%s\nThe demo prints:\n%s", shown, &out)
 	}
 }
