@@ -87,6 +87,8 @@ type Options struct {
 	Piece int
 	// SortPieces puts the links of each part of such an input in the order of their URLs.
 	SortPieces bool
+	// Done, if set, ends the reading when it is closed, even in the middle of an input.
+	Done <-chan struct{}
 	// Note, if set, is told of each symbolic link that a folder's walk does not follow.
 	Note func(string)
 }
@@ -129,7 +131,12 @@ func Inputs(inputs []string, opts Options) iter.Seq2[File, error] {
 			}
 		}()
 		for done := range queue {
-			got := <-done
+			var got result
+			select {
+			case got = <-done:
+			case <-opts.Done:
+				return
+			}
 			if got.note != "" && opts.Note != nil {
 				opts.Note(got.note)
 			}

@@ -6,10 +6,8 @@ package gather
 import (
 	"context"
 	"errors"
-	"io"
 	"iter"
 	"slices"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -44,22 +42,22 @@ type Job struct {
 	failed  bool
 	found   int
 	read    []string // the names of the files and pages
-	settled map[settledKey]*link.Result
-	order   []settledKey
+	settled settled
 }
 
 // piece is how many links of a long list are in hand at once.
 const piece = 50_000
 
-type settledKey struct{ url, target string }
-
 // Use gives the job the engine that From and Sites need.
 func (j *Job) Use(engine *crawl.Engine) { j.engine = engine }
 
-// files yields each input with all its links.
-func (j *Job) files(ctx context.Context) iter.Seq[extract.File] {
+// files yields each input with all its links, until late is done.
+func (j *Job) files(ctx, late context.Context) iter.Seq[extract.File] {
 	return func(yield func(extract.File) bool) {
 		take := func(file extract.File, err error) bool {
+			if late.Err() != nil {
+				return false
+			}
 			if err != nil {
 				j.failed = true
 				j.Failed(err)
@@ -72,6 +70,7 @@ func (j *Job) files(ctx context.Context) iter.Seq[extract.File] {
 			return yield(file)
 		}
 		opts := j.Extract
+		opts.Done = late.Done()
 		if opts.Stdin != nil && slices.Contains(j.Inputs, extract.StdinName) {
 			opts.Stdin = interruptible(ctx, opts.Stdin)
 		}
@@ -107,7 +106,9 @@ func (j *Job) excludes(l extract.Link) bool { return j.Exclude != nil && j.Exclu
 func (j *Job) Mentions(ctx context.Context) iter.Seq[link.Mention] {
 	j.Extract.Piece = piece
 	return func(yield func(link.Mention) bool) {
-		for file := range j.files(ctx) {
+		late, stop := afterSignal(ctx, 0)
+		defer stop()
+		for file := range j.files(ctx, late) {
 			for _, l := range j.counted(file) {
 				ignored := l.Finding != nil && l.Finding.Reason == link.Excluded
 				if ctx.Err() != nil || !ignored && !j.excludes(l) && !yield(l.Mention) {
@@ -134,7 +135,7 @@ type Pass func(context.Context, iter.Seq[link.Mention], crawl.Report) error
 
 // Run reports on every link of the job. If set, saw gets each file first.
 func (j *Job) Run(ctx context.Context, store *storage.Store, pass Pass, saw func(extract.File), report crawl.Report) error {
-	j.settled, j.record = map[settledKey]*link.Result{}, cited.NewRecorder(store)
+	j.settled, j.record = settled{}, cited.NewRecorder(store)
 	// In the order of their URLs, a million links touch each page of the index once.
 	if saw == nil {
 		j.Extract.Piece, j.Extract.SortPieces = piece, true
@@ -148,7 +149,10 @@ func (j *Job) Run(ctx context.Context, store *storage.Store, pass Pass, saw func
 				saving.Wait()
 			}
 		}()
-		for file := range j.files(ctx) {
+		late, stop := afterSignal(ctx, grace)
+		defer stop()
+		defer j.noteIfLate(late, unread)
+		for file := range j.files(ctx, late) {
 			if err := j.recordFile(file); err != nil {
 				saving.Go(func() error { return err })
 				return
@@ -159,7 +163,7 @@ func (j *Job) Run(ctx context.Context, store *storage.Store, pass Pass, saw func
 			for _, l := range file.Links {
 				if l.Finding != nil {
 					j.settle(l)
-				} else if !yield(l.Mention) {
+				} else if late.Err() != nil || !yield(l.Mention) {
 					return
 				}
 			}
@@ -170,55 +174,22 @@ func (j *Job) Run(ctx context.Context, store *storage.Store, pass Pass, saw func
 	}
 	err := pass(ctx, mentions, func(result link.Result) error {
 		// A link that is ignored in one place and checked in another has one result.
-		delete(j.settled, settledKey{url: result.URL})
+		j.settled.drop(result.URL)
 		j.record.Add(&result, "")
 		return report(result)
 	})
 	if saveErr := saving.Wait(); err == nil {
 		err = saveErr
 	}
-	for _, key := range j.order {
-		if result := j.settled[key]; result != nil {
-			j.record.Add(result, key.target)
-			if reportErr := report(*result); reportErr != nil {
-				return reportErr
-			}
-		}
+	reportErr := j.reportSettled(ctx, func(result link.Result) error {
+		j.record.Add(&result, result.Target)
+		return report(result)
+	})
+	if reportErr != nil {
+		return reportErr
 	}
 	if err == nil && !errors.Is(ctx.Err(), context.Canceled) {
 		j.record.SaveReports(j.Keep != nil)
 	}
 	return err
-}
-
-func (j *Job) settle(l extract.Link) {
-	if j.Shard.Index > 0 {
-		return
-	}
-	if j.excludes(l) {
-		l.Finding, l.Warning = new(link.Because(link.Excluded, "")), ""
-	}
-	key := settledKey{link.Redact(l.URL), l.Target}
-	result := j.settled[key]
-	if result == nil {
-		result = &link.Result{URL: key.url, Target: key.target, Finding: *l.Finding, CheckedAt: time.Now().UTC().Truncate(time.Second)}
-		if l.Warning != "" {
-			result.Warnings = []link.Warning{l.Warning}
-		}
-		j.settled[key], j.order = result, append(j.order, key)
-	}
-	if last := len(result.Cited) - 1; last < 0 || result.Cited[last] != l.Citation {
-		result.Cited = append(result.Cited, l.Citation)
-	}
-}
-
-// interruptible lets a signal or the deadline end the wait for standard input.
-func interruptible(ctx context.Context, r io.Reader) io.Reader {
-	out, in := io.Pipe()
-	go func() {
-		_, err := io.Copy(in, r)
-		in.CloseWithError(err)
-	}()
-	context.AfterFunc(ctx, func() { in.CloseWithError(context.Cause(ctx)) })
-	return out
 }

@@ -8,9 +8,12 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/holdfast/holdfast/crawl"
 	"github.com/holdfast/holdfast/internal/dev/storetest"
+	"github.com/holdfast/holdfast/internal/input/extract"
 	"github.com/holdfast/holdfast/internal/storage"
 	"github.com/holdfast/holdfast/link"
 )
@@ -69,5 +72,45 @@ func TestALongListLosesNothingBetweenItsPieces(t *testing.T) {
 		if m.URL != fmt.Sprint("https://a.test/", m.Line) {
 			t.Fatalf("%+v", m)
 		}
+	}
+}
+
+func TestASignalEndsALongJobAndNotAShortOne(t *testing.T) {
+	store := newStore(t)
+	for _, c := range []struct {
+		links, passed, reported int
+		notes                   []string
+	}{{3, 3, 3, nil}, {100, 5, 5, []string{unread, unreported}}} {
+		var list strings.Builder
+		for n := range c.links {
+			fmt.Fprintf(&list, "https://example.com/%d\n", n)
+		}
+		for n := range c.links {
+			fmt.Fprintf(&list, "https://a.test/%d\n", n)
+		}
+		os.WriteFile("list.txt", []byte(list.String()), 0o600)
+		synctest.Test(t, func(t *testing.T) {
+			ctx, cancel := context.WithCancel(t.Context())
+			cancel()
+			var notes []string
+			job := Job{Inputs: []string{"list.txt"}, Note: func(text string) { notes = append(notes, text) }}
+			const each = grace * 2 / 9
+			passed, reported := 0, 0
+			pass := func(_ context.Context, links iter.Seq[link.Mention], _ crawl.Report) error {
+				for range links {
+					passed++
+					time.Sleep(each)
+				}
+				return nil
+			}
+			err := job.Run(ctx, store, pass, func(extract.File) {}, func(link.Result) error {
+				reported++
+				time.Sleep(each)
+				return nil
+			})
+			if err != nil || passed != c.passed || reported != c.reported || !slices.Equal(notes, c.notes) {
+				t.Errorf("%d links of each kind: %d passed on, %d reported, notes %q, %v", c.links, passed, reported, notes, err)
+			}
+		})
 	}
 }

@@ -10,11 +10,13 @@ import (
 
 // RunOffline reports on every link of the job with no request and no store. Those on the web are skipped.
 func (j *Job) RunOffline(ctx context.Context, report crawl.Report) error {
-	j.settled, j.Extract.Piece = map[settledKey]*link.Result{}, piece
+	j.settled, j.Extract.Piece = settled{}, piece
 	j.Extract.Offline, j.Extract.Resolves = true, nil
-	for file := range j.files(ctx) {
-		if err := context.Cause(ctx); err != nil {
-			return err
+	late, stop := afterSignal(ctx, grace)
+	defer stop()
+	for file := range j.files(ctx, late) {
+		if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+			return context.Cause(ctx)
 		}
 		for _, l := range j.counted(file) {
 			if l.Finding == nil {
@@ -23,12 +25,8 @@ func (j *Job) RunOffline(ctx context.Context, report crawl.Report) error {
 			j.settle(l)
 		}
 	}
-	for _, key := range j.order {
-		if err := report(*j.settled[key]); err != nil {
-			return err
-		}
-	}
-	return nil
+	j.noteIfLate(late, unread)
+	return j.reportSettled(ctx, report)
 }
 
 var offline = new(link.Because(link.Offline, ""))
