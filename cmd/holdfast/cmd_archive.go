@@ -86,7 +86,7 @@ func (o *archiveOptions) runWithServices(cmd *cobra.Command, a *app, args []stri
 			return passErr
 		}
 		outcome := o.report.run(a, store, cmd.Name(), true, func(report crawl.Report) error {
-			return cmp.Or(job.Run(ctx, store, watched, saw, report), o.inputs.outcome(job))
+			return cmp.Or(job.Run(ctx, store, watched, saw, report), o.inputs.outcome(cmd.Context(), job))
 		})
 		if passErr != nil || job.Found() == 0 {
 			return outcome

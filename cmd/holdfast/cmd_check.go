@@ -79,7 +79,7 @@ func runCheck(cmd *cobra.Command, a *app, o *checkOptions, args []string) error 
 		job.Use(engine)
 		check := func(report crawl.Report) error {
 			err := job.Run(ctx, store, pass, nil, report)
-			return cmp.Or(err, o.inputs.outcome(job))
+			return cmp.Or(err, o.inputs.outcome(cmd.Context(), job))
 		}
 		if o.keep {
 			return o.report.run(a, store, cmd.Name(), true, check)
@@ -97,7 +97,7 @@ func (o *checkOptions) runOffline(cmd *cobra.Command, a *app, job *gather.Job) e
 	}
 	check := func(report crawl.Report) error {
 		err := job.RunOffline(cmd.Context(), report)
-		return cmp.Or(err, o.inputs.outcome(job))
+		return cmp.Or(err, o.inputs.outcome(cmd.Context(), job))
 	}
 	return o.report.run(a, nil, cmd.Name(), false, func(report crawl.Report) error {
 		return o.againstBaseline(cmd.Context(), a, job, report, check)

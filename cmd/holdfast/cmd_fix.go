@@ -80,7 +80,7 @@ func runFix(cmd *cobra.Command, a *app, o *fixOptions, args []string) error {
 		if err == nil && job.Found() > 0 {
 			a.console.note(tally.Summary(o.write))
 		}
-		if err = cmp.Or(err, o.inputs.outcome(job)); err == nil && tally.Dead > 0 {
+		if err = cmp.Or(err, o.inputs.outcome(cmd.Context(), job)); err == nil && tally.Dead > 0 {
 			return errFindings
 		}
 		return err

@@ -43,7 +43,7 @@ func runLinks(cmd *cobra.Command, a *app, o *linksOptions, args []string) error 
 	list := func(ctx context.Context) error {
 		out := bufio.NewWriter(a.stdout)
 		err := report.Mentions(out, o.format, job.Mentions(ctx))
-		return cmp.Or(err, out.Flush(), o.inputs.outcome(job))
+		return cmp.Or(err, out.Flush(), o.inputs.outcome(cmd.Context(), job))
 	}
 	if len(job.From)+len(job.Sites) == 0 {
 		return list(cmd.Context())

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -120,10 +121,12 @@ func workTree(inputs []string) string {
 }
 
 // outcome returns the error that the inputs amount to, once the job has read them.
-func (f *inputFlags) outcome(job *gather.Job) error {
+func (f *inputFlags) outcome(ctx context.Context, job *gather.Job) error {
 	switch {
 	case f.failed:
 		return errReported
+	case errors.Is(ctx.Err(), context.Canceled):
+		return nil
 	case job.Found() == 0 && !f.allowEmpty && f.changedSince == "":
 		return errors.New("no link in any input; --allow-empty accepts that")
 	}

@@ -217,3 +217,38 @@ func TestLongList(t *testing.T) {
 		t.Errorf("got %d links up to line %d and %d ends, want %d and one", links, last, ends, rows)
 	}
 }
+
+func TestFields(t *testing.T) {
+	for url, want := range map[string]bool{
+		"https://{user}.a.test/": true, "https://a.test/repos/{owner}/{repo}": true, "http://#{host}:80/": true,
+		`https://a.test/svg?\frac{a}{b}`: false, "https://a.test/{6B29FC40-CA47-1067}/a.pdf": false,
+	} {
+		file, err := Parse("a.html", strings.NewReader(`<a href="`+url+`">`))
+		if err != nil || len(file.Links) != 1 || (file.Links[0].Finding == filledIn) != want {
+			t.Errorf("%s: got %+v, %v", url, file.Links, err)
+		}
+	}
+}
+
+func FuzzPatterns(f *testing.F) {
+	f.Add("!/a/**/[b-c]*.md\n\\#x/", "a/{b,c}/**/*.md")
+	dir := f.TempDir()
+	os.MkdirAll(filepath.Join(dir, "a/b"), 0o755)
+	os.WriteFile(filepath.Join(dir, "a/b/c.md"), nil, 0o644)
+	f.Fuzz(func(t *testing.T, patterns, glob string) {
+		t.Chdir(dir)
+		os.WriteFile(ownIgnore, []byte(patterns), 0o644)
+		if strings.Contains(glob, "..") {
+			return
+		}
+		found := 0
+		for src := range sources([]string{".", "./" + glob}, []string{patterns}) {
+			if src.found && filepath.Base(src.path) == "c.md" {
+				found++
+			}
+		}
+		if found > 1 {
+			t.Errorf("one file is read %d times", found)
+		}
+	})
+}

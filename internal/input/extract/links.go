@@ -7,6 +7,7 @@ import (
 	"mime"
 	"net/url"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -49,7 +50,7 @@ func newFile(name string, doc *format.Doc, resolve func(*Link, format.Ref)) File
 		case !utf8.ValidString(ref.URL):
 			l.URL = strings.ToValidUTF8(ref.URL, "\ufffd")
 			l.Finding = finding(link.Malformed, "the file is not in UTF-8; save it so")
-		case doc.Kind == format.AsciiDoc && strings.Contains(ref.URL, "{"), !relative && format.Templated(ref.URL):
+		case doc.Kind == format.AsciiDoc && strings.Contains(ref.URL, "{"), !relative && (format.Templated(ref.URL) || hasField(ref.URL)):
 			l.Finding = filledIn
 		case !relative && meantScheme(ref.URL) != "":
 			l.Finding = finding(link.Malformed, "the scheme seems to be a mistyped "+meantScheme(ref.URL))
@@ -61,6 +62,11 @@ func newFile(name string, doc *format.Doc, resolve func(*Link, format.Ref)) File
 }
 
 var filledIn = finding(link.Unresolved, "a template fills it in")
+
+// field matches a name in braces, as in a format string or an API's manual. A query may have real ones, as in TeX.
+var field = regexp.MustCompile(`^[^?]*\{[A-Za-z_][\w.]*[}(]`)
+
+func hasField(url string) bool { return strings.Contains(url, "{") && field.MatchString(url) }
 
 func isRelative(ref format.Ref) bool { return ref.Role != format.Address || !hasScheme(ref.URL) }
 

@@ -53,7 +53,7 @@ func (r *Run) Add(result link.Result) {
 	if result.Archive != nil {
 		r.changes[result.Archive.Change]++
 	}
-	if result.Verdict == link.Dead && result.Was != link.Dead {
+	if result.Verdict == link.Dead && result.Was != link.Dead && !result.InBaseline {
 		r.died.add(result)
 	}
 	if slices.Contains(result.Warnings, link.WarnDrifted) {

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"strconv"
 	"strings"
 	"time"
@@ -115,9 +114,12 @@ func (t Tally) summaryWith(run Run, quote func(string) string) string {
 	for _, hint := range run.Hints {
 		line += " " + hint
 	}
-	if t.Unresolved > 0 {
-		command := cmp.Or(run.BuildCommand, "holdfast check --root DIR DIR")
-		line += " " + number(t.Unresolved) + " unresolved; check the built site with: " + quote(command)
+	switch {
+	case t.Unresolved == 0:
+	case run.BuildCommand != "":
+		line += " " + number(t.Unresolved) + " unresolved; check the built site with: " + quote(run.BuildCommand)
+	default:
+		line += " " + number(t.Unresolved) + " unresolved; if a build settles them, check its folder with: " + quote("holdfast check --root DIR")
 	}
 	return line
 }

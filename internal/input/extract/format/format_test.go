@@ -229,6 +229,7 @@ func FuzzRead(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, k uint8, data []byte) {
 		kind := Kind(int(k) % len(readers))
+		ReadOutline(kind, data)
 		s, err := read(kind, "", data)
 		if err != nil {
 			if kind != PDF && strings.Contains(err.Error(), "the reader failed") {

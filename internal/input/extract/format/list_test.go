@@ -38,3 +38,25 @@ func TestListInParts(t *testing.T) {
 		t.Error("a comment on the whole file would reach one part")
 	}
 }
+
+func FuzzList(f *testing.F) {
+	f.Add(uint8(9), []byte(expand("@/a\r\n\"@/b\n\",@/c\r@/d")))
+	f.Fuzz(func(t *testing.T, size uint8, data []byte) {
+		for _, kind := range []Kind{Text, CSV, JSON} {
+			last := 0
+			for doc, err := range ReadList(kind, bytes.NewReader(data), int(size)+1) {
+				if err != nil && strings.Contains(err.Error(), "the reader failed") {
+					t.Fatal(err)
+				} else if err != nil {
+					break
+				}
+				for _, ref := range doc.Refs {
+					if ref.Line < last || ref.Line > len(data) {
+						t.Fatalf("%+v after line %d", ref, last)
+					}
+					last = ref.Line
+				}
+			}
+		}
+	})
+}
