@@ -3,6 +3,7 @@ package crawl
 import (
 	"context"
 	"errors"
+	"fmt"
 	"sync"
 	"time"
 
@@ -18,6 +19,9 @@ const (
 	maxWorkers, maxYielded = 1000, 1000
 	// maxUnproven is how many links may fail with no proof of a network before the run gives up.
 	maxUnproven = 20_000
+
+	// After a signal, a run of more than longRun tasks reports those that are left for no longer than closingGrace.
+	longRun, closingGrace = 10_000, 500 * time.Millisecond
 
 	progressEvery = 200 * time.Millisecond
 )
@@ -55,6 +59,8 @@ func (d *dispatcher) drain(frontier storage.Queue, opts lanes.Options) (err erro
 	}
 	stopProgress := d.showProgress()
 	defer stopProgress()
+	stopWatching := context.AfterFunc(d.ctx, d.hurry)
+	defer stopWatching()
 
 	d.feeder.Run()
 	for len(d.postponed) > 0 {
@@ -63,7 +69,17 @@ func (d *dispatcher) drain(frontier storage.Queue, opts lanes.Options) (err erro
 	}
 	d.fail(d.store.Sync())
 	d.cutShort = d.ctx.Err() != nil
+	if n := d.feeder.Dropped(); n > 0 {
+		d.opts.Note(fmt.Sprintf("stopped with %d more links never asked, which the report leaves out", n))
+	}
 	return d.conclusion()
+}
+
+// hurry bounds the time that a long run takes to end, if it was the caller that stopped it.
+func (d *dispatcher) hurry() {
+	if errors.Is(d.ctx.Err(), context.Canceled) && d.failure() == nil && d.feeder.Total() > longRun {
+		time.AfterFunc(closingGrace, d.feeder.Abandon)
+	}
 }
 
 // closingTime is what a run sets aside to commit, and to report the tasks that it never got to.

@@ -102,7 +102,8 @@ func URLs(urls ...string) iter.Seq[link.Mention] {
 // first, so that a result has all its citations.
 //
 // If ctx ends or has a deadline, the links that were not reached in time are
-// reported as unknown, and that is no error.
+// reported as unknown, and that is no error. If it is cancelled with more than
+// 10,000 links, that goes on for half a second, and [Options.Note] counts the rest.
 func (e *Engine) Check(ctx context.Context, links iter.Seq[link.Mention], report Report) error {
 	r := e.newRun(ctx)
 	defer r.cancel()

@@ -74,6 +74,7 @@ func (f *Feeder) feed(l *lane) *turn {
 	}
 	for {
 		f.mu.Lock()
+		f.dropUnread(l)
 		mayStart, waiting := f.mayStart(l), l.waiting
 		f.mu.Unlock()
 		if !mayStart {

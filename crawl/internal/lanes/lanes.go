@@ -75,6 +75,9 @@ type Feeder struct {
 	// resume holds where each finished lane of a growing frontier left off.
 	resume      map[string]*storage.Task
 	done, total int
+	// abandoned says that no more tasks are to be read, and dropped counts those that were not.
+	abandoned bool
+	dropped   int
 }
 
 // New returns a feeder for the tasks that wait in a frontier.
@@ -113,6 +116,33 @@ func (f *Feeder) Run() {
 	f.hire()
 	f.mu.Unlock()
 	f.running.Wait()
+}
+
+// Abandon lets Run return without the tasks that have not been read from the frontier.
+func (f *Feeder) Abandon() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.abandoned = true
+	for _, l := range f.inLine {
+		f.dropUnread(l)
+		l.state = closed
+	}
+	f.inLine = nil
+}
+
+// Dropped returns the number of tasks that were abandoned.
+func (f *Feeder) Dropped() int {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.dropped
+}
+
+// dropUnread empties a lane that has no round in hand, if the feeder is abandoned. The caller holds the mutex.
+func (f *Feeder) dropUnread(l *lane) {
+	if f.abandoned && len(l.round) == 0 {
+		f.dropped += l.waiting
+		l.waiting = 0
+	}
 }
 
 // Added tells of tasks that the frontier has gained.

@@ -12,8 +12,8 @@ import (
 	"github.com/holdfast/holdfast/internal/storage"
 )
 
-// feed works off so many tasks in each of so many lanes, which have two turns, and returns how long that took.
-func feed(t *testing.T, lanes, tasks int, opts Options, work Work) time.Duration {
+// newFeeder has so many tasks in each of so many lanes, which have two turns.
+func newFeeder(t *testing.T, lanes, tasks int, opts Options, work Work) *Feeder {
 	frontier, err := storage.Of(storetest.Open(t, t.TempDir())).Frontier("")
 	if err != nil {
 		t.Fatal(err)
@@ -33,6 +33,12 @@ func feed(t *testing.T, lanes, tasks int, opts Options, work Work) time.Duration
 	if err != nil {
 		t.Fatal(err)
 	}
+	return f
+}
+
+// feed works off a new feeder, and returns how long that took.
+func feed(t *testing.T, lanes, tasks int, opts Options, work Work) time.Duration {
+	f := newFeeder(t, lanes, tasks, opts, work)
 	began := time.Now()
 	f.Run()
 	if p := f.Progress(0); p.Done != lanes*tasks || len(f.lanes)+len(f.busy)+len(f.resume) > 0 {
@@ -76,6 +82,18 @@ func TestManyLanesShareTheWorkers(t *testing.T) {
 		// Toward the end, the few lanes that are left have more than their share, and do not wait.
 		if took < 9*time.Second || took > 10*time.Second {
 			t.Errorf("6,000 tasks of a second took 600 workers %v", took)
+		}
+	})
+}
+
+func TestAnAbandonedFeederFinishesOnlyWhatItHasRead(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := newFeeder(t, 5, 10, Options{MaxOpen: 2}, func(func()) { time.Sleep(time.Second) })
+		time.AfterFunc(time.Second/2, f.Abandon)
+		f.Run()
+		// Two lanes were open, each with a round of four.
+		if done := f.Progress(0).Done; done != 8 || f.Dropped() != 42 {
+			t.Errorf("%d done, %d dropped", done, f.Dropped())
 		}
 	})
 }
