@@ -23,7 +23,7 @@ func (b *built) noteLink(p *Page, url string) {
 }
 
 // unlinkedByDesign matches the pages that hosts, search engines and scripts ask for by name.
-var unlinkedByDesign = regexp.MustCompile(`(^index|(^|/)([45]\d\d(/index)?|search|toc|google[0-9a-f]+|yandex_\w+))\.html?$`)
+var unlinkedByDesign = regexp.MustCompile(`(^index|^genindex|^py-modindex|(^|/)([45]\d\d(/index)?|search|toc|google[0-9a-f]+|yandex_\w+))\.html?$`)
 
 // Orphans returns the pages of built sites that no other page links to, for
 // each site of which the links of every page were followed.
