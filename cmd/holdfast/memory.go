@@ -9,15 +9,15 @@ import (
 
 const (
 	// headroom is the least that the heap may grow between two collections.
-	headroom = 48 << 20
+	headroom = 40 << 20
 	// budget is the size up to which the heap and the stacks may double.
-	budget = 200 << 20
+	budget = 180 << 20
 	// smallestHeap is where the runtime collects first. It scales that by the same percentage.
 	smallestHeap = 4 << 20
 )
 
 // paceCollector lets the heap double within the budget, and always grow by the
-// headroom or by a quarter. Go's default of doubling collects a small heap many times a second, and
+// headroom or by a fifth. Go's default of doubling collects a small heap many times a second, and
 // takes a run with a thousand hosts open to twice the memory that it needs.
 //
 // It goes by the clock, since a hook on each collection can miss one, and would
@@ -31,7 +31,7 @@ func paceCollector() {
 	for {
 		metrics.Read(samples)
 		live := int64(max(samples[0].Value.Uint64()+samples[1].Value.Uint64(), smallestHeap))
-		growth := max(min(live, budget-live), headroom, live/4)
+		growth := max(min(live, budget-live), headroom, live/5)
 		if wanted := int(100 * growth / live); wanted != percent {
 			percent = wanted
 			debug.SetGCPercent(percent)

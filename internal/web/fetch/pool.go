@@ -19,7 +19,7 @@ const (
 	// maxHandshakeWait bounds the wait for another request's handshake.
 	maxHandshakeWait = time.Second
 	// crowd is how many hosts may be open before further ones start with a lean pool.
-	crowd = 256
+	crowd = 128
 )
 
 // A poolKey says which requests may share connections. Guarded requests have

@@ -21,7 +21,7 @@ func TestInACrowdTheProtocolFollowsTheNeed(t *testing.T) {
 			l.web.Handle(fmt.Sprintf("h%v.test", name), site)
 			return link.URL(fmt.Sprintf("https://h%v.test/", name))
 		}
-		for i := range 256 {
+		for i := range 128 {
 			if !l.get(host(i) + "absent").HTTP2 {
 				t.Fatalf("host %d of a few is not offered HTTP/2", i)
 			}
