@@ -3,12 +3,14 @@ package cited
 import (
 	"cmp"
 	"context"
+	"iter"
 	"maps"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/holdfast/holdfast/internal/storage"
+	"github.com/holdfast/holdfast/internal/storage/scratch"
 	"github.com/holdfast/holdfast/link"
 )
 
@@ -57,34 +59,87 @@ type citing struct {
 	dropped  time.Time
 }
 
-// Each visits the links. Those of one URL follow one another.
-func Each(ctx context.Context, store *storage.Reader, visit func(Link)) (Summary, error) {
-	summary := Summary{WorkingIn: map[string]int{}}
-	citings := map[link.URL]citing{}
-	if err := summary.readReports(ctx, store, citings); err != nil {
-		return summary, err
-	}
-	if err := summary.readCitations(ctx, store, citings); err != nil {
-		return summary, err
-	}
-	for stored, err := range store.Links() {
-		if err := cmp.Or(err, ctx.Err()); err != nil {
-			return summary, err
-		}
-		if stored.Last.Verdict != "" {
-			citings[stored.URL].each(&stored, visit)
-			delete(citings, stored.URL)
-		}
-	}
-	for _, u := range slices.Sorted(maps.Keys(citings)) {
-		if !citings[u].each(&storage.Link{URL: u}, visit) && len(citings[u].places) > 0 {
-			summary.Unchecked++
-		}
-	}
-	return summary, nil
+// A claim is what one file says of a URL: that it cites it, that it did until a time, or what was reported.
+type claim struct {
+	// File is an index into the claims' files.
+	File    int        `json:"f"`
+	Lines   []int      `json:"l,omitempty"`
+	Dropped *time.Time `json:"d,omitempty"`
+	Result  *result    `json:"r,omitempty"`
 }
 
-func (s *Summary) readReports(ctx context.Context, store *storage.Reader, citings map[link.URL]citing) error {
+// claims turns what is stored file by file into the order of the URLs.
+type claims struct {
+	byURL *scratch.Sorter[claim]
+	files []string
+}
+
+func (c *claims) add(u link.URL, file string, said claim) {
+	if len(c.files) == 0 || c.files[len(c.files)-1] != file {
+		c.files = append(c.files, strings.Clone(file))
+	}
+	said.File = len(c.files) - 1
+	c.byURL.Add(string(u), said)
+}
+
+func (c *claims) join(ofURL []claim) (joined citing) {
+	for _, said := range ofURL {
+		file := c.files[said.File]
+		if said.Result != nil {
+			joined.mentions = append(joined.mentions, mention{file, said.Result})
+		}
+		if said.Dropped != nil && said.Dropped.After(joined.dropped) {
+			joined.dropped = *said.Dropped
+		}
+		for _, line := range said.Lines {
+			joined.places = append(joined.places, link.Citation{File: file, Line: line})
+		}
+	}
+	return joined
+}
+
+// Each visits the links in the order of their URLs.
+func Each(ctx context.Context, store *storage.Reader, visit func(Link), space *scratch.Space) (Summary, error) {
+	summary, all := Summary{WorkingIn: map[string]int{}}, &claims{byURL: scratch.NewSorter[claim](space)}
+	if err := summary.readReports(ctx, store, all); err != nil {
+		return summary, err
+	}
+	if err := summary.readCitations(ctx, store, all); err != nil {
+		return summary, err
+	}
+	nextURL, stop := iter.Pull2(all.byURL.Groups(ctx))
+	defer stop()
+	next, failure, more := nextURL()
+	// visitUnchecked takes the cited URLs that have no verdict of their own, while they are wanted.
+	visitUnchecked := func(wanted func(link.URL) bool) {
+		for ; more && failure == nil && wanted(link.URL(next.Key)); next, failure, more = nextURL() {
+			c := all.join(next.Value)
+			visited := c.each(&storage.Link{URL: link.URL(next.Key)}, visit)
+			if !visited && len(c.places) > 0 {
+				summary.Unchecked++
+			}
+		}
+	}
+	for stored, err := range store.Links() {
+		if err := cmp.Or(err, failure, ctx.Err()); err != nil {
+			return summary, err
+		}
+		if stored.Last.Verdict == "" {
+			continue
+		}
+		visitUnchecked(func(u link.URL) bool { return u < stored.URL })
+		var c citing
+		if more && link.URL(next.Key) == stored.URL {
+			c = all.join(next.Value)
+			next, failure, more = nextURL()
+		}
+		c.each(&stored, visit)
+	}
+	visitUnchecked(func(link.URL) bool { return true })
+	return summary, cmp.Or(failure, space.Err())
+}
+
+func (s *Summary) readReports(ctx context.Context, store *storage.Reader, all *claims) error {
 	working, troubled := map[uint64]bool{}, map[uint64]bool{}
 	for row, err := range reports.All(store) {
 		if err := cmp.Or(err, ctx.Err()); err != nil {
@@ -95,12 +150,8 @@ func (s *Summary) readReports(ctx context.Context, store *storage.Reader, citing
 			working[hash] = true
 			s.WorkingIn[row.Key]++
 		}
-		for i := range row.Value.Results {
-			r := &row.Value.Results[i]
-			u := r.url()
-			c := citings[u]
-			c.mentions = append(c.mentions, mention{row.Key, r})
-			citings[u] = c
+		for _, r := range row.Value.Results {
+			all.add(r.url(), row.Key, claim{Result: &r})
 			troubled[r.hash()] = r.Reason != link.Excluded
 		}
 	}
@@ -110,24 +161,17 @@ func (s *Summary) readReports(ctx context.Context, store *storage.Reader, citing
 	return nil
 }
 
-func (s *Summary) readCitations(ctx context.Context, store *storage.Reader, citings map[link.URL]citing) error {
-	file := ""
+func (s *Summary) readCitations(ctx context.Context, store *storage.Reader, all *claims) error {
 	for cited, err := range store.AllCitations() {
 		if err := cmp.Or(err, ctx.Err()); err != nil {
 			return err
 		}
 		s.HasFiles = true
-		if cited.File != file {
-			file = strings.Clone(cited.File) // one string for all of a file's citations
+		said := claim{Lines: cited.Lines}
+		if len(cited.Lines) == 0 {
+			said.Dropped = &cited.At
 		}
-		c := citings[cited.URL]
-		if len(cited.Lines) == 0 && cited.At.After(c.dropped) {
-			c.dropped = cited.At
-		}
-		for _, line := range cited.Lines {
-			c.places = append(c.places, link.Citation{File: file, Line: line})
-		}
-		citings[cited.URL] = c
+		all.add(cited.URL, cited.File, said)
 	}
 	return nil
 }

@@ -97,6 +97,9 @@ func (l *List[V]) Len() int { return l.log.Len() }
 // Add appends a value.
 func (l *List[V]) Add(value V) Position { return l.log.Add(encode(l.space, value)) }
 
+// End returns the position that the next value will have.
+func (l *List[V]) End() Position { return l.log.end() }
+
 // At returns the value at a position.
 func (l *List[V]) At(at Position) (value V) {
 	if item, found := l.log.reader(at, l.log.end(), 512).next(); found {

@@ -20,6 +20,7 @@ import (
 	"github.com/holdfast/holdfast/internal/input/extract"
 	"github.com/holdfast/holdfast/internal/input/gather"
 	"github.com/holdfast/holdfast/internal/storage"
+	"github.com/holdfast/holdfast/internal/storage/scratch"
 	"github.com/holdfast/holdfast/internal/ui/report"
 	"github.com/holdfast/holdfast/internal/ui/saved"
 	"github.com/holdfast/holdfast/internal/ui/viewer/catalogue"
@@ -338,7 +339,7 @@ func TestOverviewAgreesWithTheReport(t *testing.T) {
 				got := d.run([]string{"check", "archive"}[random.IntN(2)], [][]string{{"posts"}, {abs}, {"."}, append(top, below...)}[random.IntN(4)]...)
 				want := catalogue.Tally{Alive: got.Alive, Moved: got.Moved, Unknown: got.Unknown, Dead: got.Dead, Skipped: got.Skipped}
 				pages := openPages(t, defaultStore)
-				c, err := catalogue.Load(t.Context(), pages.Store)
+				c, err := catalogue.Load(t.Context(), pages.Store, scratch.In(""))
 				check(t, err)
 				pages.Store.Close()
 				if c.Totals != want || len(c.Days) > 0 && c.Days[len(c.Days)-1].Tally != want {

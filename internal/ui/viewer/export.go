@@ -48,7 +48,7 @@ type export struct {
 	folder *folder
 	space  *scratch.Space
 	pages  *scratch.List[exported]
-	losses []loss
+	losses shortlist[loss]
 	// hasFiles says that some file has cited a link.
 	hasFiles bool
 	// paths finds a page by its link, or by the address that it was served from.
@@ -100,6 +100,7 @@ func newExport(ctx context.Context, pages saved.Pages, filter saved.Filter, spac
 		return nil, err
 	}
 	e := &export{Pages: public, filter: filter, space: space, pages: scratch.NewList[exported](space), paths: scratch.NewMap[link.URL, string](space)}
+	e.losses = shortlist[loss]{size: feedLength, compare: newestFirst}
 	return e, e.choose(ctx, pages)
 }
 
@@ -157,10 +158,7 @@ func (e *export) addLoss(store *storage.Reader, l storage.Link) error {
 	}
 	isCited, err := cited.IsCited(store, l.URL)
 	if (isCited || !e.hasFiles) && e.filter.Time(lost.at) {
-		e.losses = append(e.losses, lost)
-	}
-	if len(e.losses) > 2*feedLength {
-		e.losses = newestLosses(e.losses)
+		e.losses.add(lost)
 	}
 	return err
 }
@@ -254,7 +252,7 @@ func (e *export) write(ctx context.Context) error {
 	err := cmp.Or(
 		e.folder.stream(mapFile, func(w io.Writer) error { return e.writeMap(ctx, w) }),
 		e.folder.write(styleFile, styleSheet),
-		e.folder.write(feedFile, encodeFeed(e.Store, "", e.losses)),
+		e.folder.write(feedFile, encodeFeed(e.Store, "", e.losses.sorted())),
 		e.folder.stream(indexFile, func(w io.Writer) error { return writeIndex(ctx, w, written) }))
 	if err != nil {
 		return err

@@ -63,15 +63,11 @@ func atomID(words ...any) string {
 	return uuid.NewHash(sha256.New(), uuid.NameSpaceURL, fmt.Appendln(nil, words...), 8).URN()
 }
 
-// newestLosses returns as many as a feed has, the newest first.
-func newestLosses(losses []loss) []loss {
-	slices.SortFunc(losses, func(a, b loss) int { return cmp.Or(b.at.Compare(a.at), strings.Compare(a.cited, b.cited)) })
-	return first(losses, feedLength)
-}
+func newestFirst(a, b loss) int { return cmp.Or(b.at.Compare(a.at), strings.Compare(a.cited, b.cited)) }
 
-// encodeFeed returns the newest of the losses as a feed that is in the folder at base.
+// encodeFeed returns the losses as a feed that is in the folder at base.
 func encodeFeed(store *storage.Reader, base string, losses []loss) []byte {
-	losses = newestLosses(losses)
+	slices.SortFunc(losses, newestFirst)
 	updated := time.Unix(0, 0)
 	if len(losses) > 0 {
 		updated = losses[0].at
@@ -102,12 +98,23 @@ func (v *Viewer) feed(w http.ResponseWriter, r *http.Request) error {
 		}
 		return loss{cited: e.Cited(), reason: e.Reason, at: e.Since}
 	}
-	entries, _ := s.Find(catalogue.Query{})
-	entries = slices.DeleteFunc(entries, func(e *catalogue.Entry) bool { return e.Verdict != link.Dead && !e.Drifted })
-	slices.SortStableFunc(entries, func(a, b *catalogue.Entry) int { return lost(b).at.Compare(lost(a).at) })
+	newest := shortlist[*catalogue.Entry]{size: feedLength, compare: func(a, b *catalogue.Entry) int { return lost(b).at.Compare(lost(a).at) }}
+	dead := 0
+	_, err = s.Find(r.Context(), catalogue.Query{}, func(m catalogue.Match) {
+		// The dead come newest first.
+		if m.Verdict() == link.Dead && dead < feedLength {
+			newest.add(s.Entry(m))
+			dead++
+		} else if m.Drifted() {
+			newest.add(s.Entry(m))
+		}
+	})
+	if err != nil {
+		return err
+	}
 	var losses []loss
 	origin := "http://" + r.Host
-	for _, row := range v.rows(s, first(entries, feedLength), "") {
+	for _, row := range v.rows(s, newest.sorted(), "") {
 		l := lost(row.Entry)
 		l.address, l.target = origin+row.Address(), row.Target
 		if row.File != "" {

@@ -29,10 +29,6 @@ type groupPage struct {
 
 func (p groupPage) Shares() []share { return sharesOf(p.Tally) }
 
-func inTrouble(entries []*catalogue.Entry) []*catalogue.Entry {
-	return slices.DeleteFunc(entries, func(e *catalogue.Entry) bool { return !e.InTrouble() })
-}
-
 // storedName returns the store's name for a file that a request names by its path, or by that name itself.
 func storedName(s *snapshot, names *cited.Names, path string) string {
 	if path == "" {
@@ -55,28 +51,34 @@ func (v *Viewer) file(w http.ResponseWriter, r *http.Request) error {
 		return badRequest("It needs the name of a file.")
 	}
 	page := groupPage{snapshot: s, Name: names.Typed(name)}
-	var entries []*catalogue.Entry
-	entries, page.Tally = s.Find(catalogue.Query{File: name})
+	type mention struct {
+		entry *catalogue.Entry
+		line  int
+	}
+	earliest := shortlist[mention]{size: shownTroubles, compare: func(a, b mention) int { return cmp.Compare(a.line, b.line) }}
+	counts, err := s.Find(r.Context(), catalogue.Query{File: name}, func(m catalogue.Match) {
+		if !m.InTrouble() {
+			return
+		}
+		e := s.Entry(m)
+		for _, place := range e.Places {
+			if place.File == name {
+				earliest.add(mention{e, place.Line})
+				page.AllTroubles++
+			}
+		}
+	})
+	if err != nil {
+		return err
+	}
+	page.Tally = counts.Tally
 	page.Tally.Alive += s.WorkingIn[name]
 	if page.Tally.All() == 0 {
 		return &problem{http.StatusNotFound, "No links in this file", "It cites none now, or no run has read it.", ""}
 	}
 
-	type mention struct {
-		entry *catalogue.Entry
-		line  int
-	}
-	var mentions []mention
-	for _, e := range inTrouble(entries) {
-		for _, place := range e.Places {
-			if place.File == name {
-				mentions = append(mentions, mention{e, place.Line})
-			}
-		}
-	}
-	slices.SortStableFunc(mentions, func(a, b mention) int { return cmp.Compare(a.line, b.line) })
-	page.AllTroubles, mentions = len(mentions), first(mentions, shownTroubles)
-	entries = nil
+	mentions := earliest.sorted()
+	var entries []*catalogue.Entry
 	for _, m := range mentions {
 		entries = append(entries, m.entry)
 	}
@@ -133,9 +135,19 @@ func (v *Viewer) hostPage(w http.ResponseWriter, r *http.Request) error {
 		return badRequest("It needs the name of a host.")
 	}
 	page := hostPage{groupPage: groupPage{snapshot: s, Name: host}}
-	var entries []*catalogue.Entry
-	entries, page.Tally = s.Find(catalogue.Query{Host: host})
-	page.Dropped, page.Uncited = s.Uncounted(host)
+	posts := s.NewPostCounter()
+	var troubled []catalogue.Match
+	counts, err := s.Find(r.Context(), catalogue.Query{Host: host}, func(m catalogue.Match) {
+		posts.Add(m)
+		if m.InTrouble() {
+			troubled = first(append(troubled, m), shownTroubles)
+			page.AllTroubles++
+		}
+	})
+	if err != nil {
+		return err
+	}
+	page.Tally, page.Dropped, page.Uncited = counts.Tally, counts.Dropped, counts.Uncited
 	for _, line := range slowHosts(s) {
 		if line.Host == host {
 			page.Pace = &line
@@ -144,9 +156,8 @@ func (v *Viewer) hostPage(w http.ResponseWriter, r *http.Request) error {
 	if page.Tally.All()+page.Dropped+page.Uncited == 0 && page.Pace == nil {
 		return &problem{http.StatusNotFound, "No links on this host", "No run has been given one.", ""}
 	}
-	files := catalogue.PostsOf(slices.Values(entries))
+	files := posts.Posts()
 	page.Files, page.AllFiles = v.posts(files, shownCitations), len(files)
-	entries = inTrouble(entries)
-	page.Troubles, page.AllTroubles = v.troubles(s, first(entries, shownTroubles)), len(entries)
+	page.Troubles = v.troubles(s, s.entries(troubled))
 	return show(w, http.StatusOK, "host", page)
 }

@@ -119,11 +119,10 @@ func (v *Viewer) link(w http.ResponseWriter, r *http.Request) error {
 }
 
 // describe adds what the reports have said of the link's spellings.
-func (v *Viewer) describe(page *linkPage, s *snapshot, entries []catalogue.Entry) {
+func (v *Viewer) describe(page *linkPage, s *snapshot, entries []*catalogue.Entry) {
 	page.Finding = page.Last.Finding
 	var troubled []*catalogue.Entry
-	for i := range entries {
-		e := &entries[i]
+	for _, e := range entries {
 		if e.Reason != link.FragmentMissing && e.Reason != page.Finding.Reason {
 			page.Finding = link.Finding{Verdict: e.Verdict, Reason: e.Reason, Detail: e.Detail}
 		}

@@ -66,15 +66,24 @@ func (v *Viewer) links(w http.ResponseWriter, r *http.Request) error {
 	}
 	page.File = storedName(page.snapshot, v.names(), page.Path)
 	page.Ranked = v.index.Find(text)
-	var found []*catalogue.Entry
-	found, page.Tally = page.Find(page.Query)
-	page.OnDisk = page.Unlisted(page.Query)
+	// A page past the end is the last one.
+	var shown []catalogue.Match
+	counts, err := page.Find(r.Context(), page.Query, func(m catalogue.Match) {
+		if page.Found/pageSize < n {
+			shown = append(shown[:page.Found%pageSize], m)
+		}
+		page.Found++
+	})
+	if err != nil {
+		return err
+	}
+	page.Tally, page.OnDisk = counts.Tally, page.Unlisted(page.Query)
 	page.Tally.Alive += page.OnDisk
 
-	last := max((len(found)+pageSize-1)/pageSize, 1)
+	last := max((page.Found+pageSize-1)/pageSize, 1)
 	n = min(n, last)
-	page.From, page.To, page.Found = (n-1)*pageSize+1, min(n*pageSize, len(found)), len(found)
-	page.Rows = v.rows(page.snapshot, found[page.From-1:page.To], text)
+	page.From, page.To = (n-1)*pageSize+1, min(n*pageSize, page.Found)
+	page.Rows = v.rows(page.snapshot, page.entries(shown), text)
 	if n > 1 {
 		page.Previous = page.With("page", strconv.Itoa(n-1))
 	}

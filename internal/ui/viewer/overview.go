@@ -2,6 +2,7 @@ package viewer
 
 import (
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/holdfast/holdfast/internal/ui/report"
@@ -40,23 +41,24 @@ type share struct {
 	From, Width float64
 }
 
-func (v *Viewer) overview(w http.ResponseWriter, _ *http.Request) error {
+func (v *Viewer) overview(w http.ResponseWriter, r *http.Request) error {
 	s, err := v.snapshot(w)
 	if err != nil {
 		return err
 	}
 	page := overviewPage{snapshot: s, Shares: sharesOf(s.Totals), Plot: newPlot(s.Catalogue), WorstPosts: v.posts(s.Posts, shownPosts)}
-	changed, _ := s.Find(catalogue.Query{Subset: catalogue.Changed})
 	// What changed for a reader comes first, in the order of its trouble, and then each lesser kind of news.
-	var news []*catalogue.Entry
-	for kind := catalogue.NewTarget; kind <= catalogue.FirstCopy; kind++ {
-		for _, e := range changed {
-			if len(news) < shownNews && max(s.News(e), catalogue.NewTarget) == kind {
-				news = append(news, e)
-			}
+	var byKind [catalogue.FirstCopy + 1][]catalogue.Match
+	counts, err := s.Find(r.Context(), catalogue.Query{Subset: catalogue.Changed}, func(m catalogue.Match) {
+		if kind := max(m.News, catalogue.NewTarget); len(byKind[kind]) < shownNews {
+			byKind[kind] = append(byKind[kind], m)
 		}
+	})
+	if err != nil {
+		return err
 	}
-	page.Changes, page.AllChanges = v.rows(s, news, ""), len(changed)
+	news := first(slices.Concat(byKind[:]...), shownNews)
+	page.Changes, page.AllChanges = v.rows(s, s.entries(news), ""), counts.All()
 	hosts := slowHosts(s)
 	page.SlowHosts = first(hosts, shownHosts)
 	page.MoreHosts = len(hosts) - len(page.SlowHosts)
@@ -95,6 +97,25 @@ func waitIsOver(h web.Host) bool {
 func (p overviewPage) Reachable() int { return p.Totals.Alive + p.Totals.Moved }
 
 func first[T any](all []T, n int) []T { return all[:min(len(all), n)] }
+
+// A shortlist keeps the first few, in some order, of any number of values. Equal ones stay as they came.
+type shortlist[T any] struct {
+	size    int
+	compare func(a, b T) int
+	values  []T
+}
+
+func (s *shortlist[T]) add(value T) {
+	s.values = append(s.values, value)
+	if len(s.values) > 2*s.size {
+		s.values = s.sorted()
+	}
+}
+
+func (s *shortlist[T]) sorted() []T {
+	slices.SortStableFunc(s.values, s.compare)
+	return first(s.values, s.size)
+}
 
 func percent[N int | time.Duration](part, whole N) float64 {
 	if whole == 0 {

@@ -21,6 +21,13 @@ type row struct {
 	OtherFiles int
 }
 
+func (s *snapshot) entries(matches []catalogue.Match) (entries []*catalogue.Entry) {
+	for _, m := range matches {
+		entries = append(entries, s.Entry(m))
+	}
+	return entries
+}
+
 func (v *Viewer) rows(s *snapshot, entries []*catalogue.Entry, query string) []row {
 	urls := make([]link.URL, len(entries))
 	for i, e := range entries {

@@ -23,6 +23,7 @@ type Options struct {
 	// Host is a name that the viewer answers to, besides localhost and IP addresses.
 	Host string
 	// CacheDir is where search indexes are kept, one for each store. If it is empty they are kept in memory.
+	// The lists of a large store wait there too.
 	CacheDir string
 	// Terms are those of a run, against which a host counts as slow.
 	Terms web.Terms

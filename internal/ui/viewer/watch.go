@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/holdfast/holdfast/internal/storage/scratch"
 	"github.com/holdfast/holdfast/internal/ui/saved"
 	"github.com/holdfast/holdfast/internal/ui/viewer/catalogue"
 	"github.com/holdfast/holdfast/internal/ui/viewer/reading"
@@ -31,9 +32,10 @@ const (
 
 // A watcher keeps the catalogue and the search index up with the store.
 type watcher struct {
-	pages saved.Pages
-	terms web.Terms
-	index *search.Index
+	pages    saved.Pages
+	terms    web.Terms
+	index    *search.Index
+	cacheDir string
 
 	latest atomic.Pointer[snapshot]
 	// loaded is closed once latest is set.
@@ -57,7 +59,7 @@ type snapshot struct {
 }
 
 func watch(pages saved.Pages, opts Options) *watcher {
-	w := &watcher{pages: pages, terms: opts.Terms, index: search.New(indexDir(opts.CacheDir, pages.Store.Dir())),
+	w := &watcher{pages: pages, terms: opts.Terms, cacheDir: opts.CacheDir, index: search.New(indexDir(opts.CacheDir, pages.Store.Dir())),
 		loaded: make(chan struct{}), unindexed: make(chan *catalogue.Catalogue, 1)}
 	w.toIndex.Store(-1)
 	ctx, stop := context.WithCancel(context.Background())
@@ -124,7 +126,8 @@ func folderState(dir string) string {
 }
 
 func (w *watcher) reload(ctx context.Context) error {
-	c, err := catalogue.Load(ctx, w.pages.Store)
+	// A request may still be reading a catalogue that has been replaced, so the garbage collector closes its space.
+	c, err := catalogue.Load(ctx, w.pages.Store, scratch.In(w.cacheDir))
 	if err != nil {
 		return err
 	}
@@ -185,16 +188,8 @@ func (w *watcher) followCatalogue(ctx context.Context) {
 		case <-w.index.Faults():
 		case <-retry:
 		}
-		var versions []search.Version
-		for i := range c.Entries {
-			e := &c.Entries[i]
-			if found := c.CopyOf(e); !found.At.IsZero() && (i == 0 || c.Entries[i-1].URL != e.URL) {
-				// What is indexed is the link's copy, which an acceptance changes too.
-				versions = append(versions, search.Version{URL: e.URL, Digest: fmt.Sprint(found.Digest, e.Accepted.Unix())})
-			}
-		}
 		retry = nil
-		if w.index.Update(ctx, versions, w.words, func(left int) { w.toIndex.Store(int64(left)) }) != nil {
+		if w.index.Update(ctx, c.Versions(ctx), w.words, func(left int) { w.toIndex.Store(int64(left)) }) != nil {
 			retry = time.After(10 * pollEvery)
 		}
 	}

@@ -1,76 +1,18 @@
-// Package catalogue keeps in memory what lists and totals need of every link, so
-// that a page costs no scan of the store.
+// Package catalogue has what lists and totals need of every link, so that a page
+// costs no scan of the store. A large one waits on disk.
 package catalogue
 
 import (
 	"context"
-	"strings"
-	"time"
 
 	"github.com/holdfast/holdfast/internal/storage"
 	"github.com/holdfast/holdfast/internal/storage/cited"
-	"github.com/holdfast/holdfast/internal/ui/viewer/search"
+	"github.com/holdfast/holdfast/internal/storage/scratch"
 	"github.com/holdfast/holdfast/link"
 )
 
-// An Entry is one link, as a report counts them.
-type Entry struct {
-	// URL is empty for a link that is not on the web.
-	URL     link.URL
-	Verdict link.Verdict
-	Reason  link.Reason
-	// Was is the verdict before this one, which has stood from Since.
-	Was    link.Verdict
-	Since  time.Time
-	Places []link.Citation
-	// Particulars is never nil, but most links share an empty one.
-	*Particulars
-
-	checked int64  // in Unix milliseconds
-	folded  string // as cited, for searches
-	number  int
-}
-
-// Particulars are what few links have.
-type Particulars struct {
-	// Spelling is the link as it is cited, if that is not its URL.
-	Spelling string
-	// Target and Detail are those of a link in trouble.
-	Target, Detail string
-	// MovedTo is the new address with its fragment, and Retargeted when that last changed.
-	MovedTo    string
-	Retargeted time.Time
-
-	Drifted, FragmentMissing bool
-	DriftedAt, Accepted      time.Time
-	// Dropped is when the last file stopped citing it.
-	Dropped time.Time
-}
-
-var noParticulars = new(Particulars)
-
-// Cited returns the link as it is written.
-func (e *Entry) Cited() string {
-	if e.Spelling != "" {
-		return e.Spelling
-	}
-	return string(e.URL)
-}
-
-// isOn reports whether the link is on the host with a pace key, or that is empty.
-func (e *Entry) isOn(host string) bool {
-	return host == "" || strings.Contains(string(e.URL), host) && e.URL.PaceKey() == host
-}
-
-// InTrouble reports whether the link needs attention.
-func (e *Entry) InTrouble() bool {
-	return e.Verdict != link.Alive && e.Verdict != link.Skipped || e.Drifted || e.FragmentMissing
-}
-
 // A Catalogue is a store at one moment. It never changes, and is safe for concurrent use.
 type Catalogue struct {
-	// Entries of one URL follow one another.
-	Entries []Entry
 	cited.Summary
 	// Totals counts the links that are cited now or, in a store that has no files, all.
 	Totals Tally
@@ -86,123 +28,115 @@ type Catalogue struct {
 	HasCopies bool
 	Saved     int
 
-	copies []Copy // by the entries' numbers
-	// numbers finds a URL's first entry, and pressing lists all with the newest trouble first.
-	numbers  map[link.URL]int
-	pressing []int
-	files    map[string]bool
+	space *scratch.Space
+	// entries is in the order of the URLs, and positions finds those of one.
+	entries   *scratch.List[storedEntry]
+	positions *scratch.Map[link.URL, []scratch.Position]
+	copies    *scratch.Map[link.URL, Copy]
+	// rows has a row for each entry, with the newest trouble first.
+	rows *scratch.Log
+	// files are those that cite an entry, by their numbers.
+	files       []string
+	fileNumbers map[string]int
 }
 
-// Load reads the links and their citations, but not their copies.
-func Load(ctx context.Context, store *storage.Reader) (*Catalogue, error) {
-	c := &Catalogue{numbers: map[link.URL]int{}, files: map[string]bool{}}
+// Load reads the links and their citations, but not their copies. The catalogue lasts as long as space.
+func Load(ctx context.Context, store *storage.Reader, space *scratch.Space) (*Catalogue, error) {
+	c := &Catalogue{space: space, entries: scratch.NewList[storedEntry](space),
+		positions: scratch.NewMap[link.URL, []scratch.Position](space), fileNumbers: map[string]int{}}
 	var err error
 	c.LastRun, err = cited.LastRun(store)
 	if err != nil {
 		return nil, err
 	}
+	rows := scratch.NewSorter[string](space)
 	ofFiles, ofOthers := history{}, history{}
+	var last link.URL
+	var positions []scratch.Position
 	c.Summary, err = cited.Each(ctx, store, func(l cited.Link) {
-		if _, known := c.numbers[l.URL]; !known && l.URL != "" {
-			c.numbers[l.URL] = len(c.Entries)
+		e := c.add(&l)
+		rows.Add(pressingKey(e), c.rowOf(e, Copy{}))
+		if l.URL != last {
+			c.place(last, positions)
+			last, positions = l.URL, positions[:0]
 		}
-		c.Entries = append(c.Entries, newEntry(&l, len(c.Entries)))
-		for _, place := range l.Places {
-			c.files[place.File] = true
-		}
+		positions = append(positions, e.position)
 		if len(l.Places) > 0 || !l.Dropped.IsZero() {
 			ofFiles.add(&l)
 		} else {
 			ofOthers.add(&l)
 		}
-	})
+	}, space)
 	if err != nil {
 		return nil, err
 	}
+	c.place(last, positions)
 	c.Days = ofOthers.days(0)
 	if c.HasFiles {
 		c.Days = ofFiles.days(c.Working)
 	}
-	c.count()
-	c.Posts, c.pressing = rankPosts(c.Entries), rankEntries(c.Entries)
-	return c, nil
+	return c, c.setRows(ctx, rows)
 }
 
-func (c *Catalogue) count() {
-	c.Totals.Alive = c.Working
-	for i := range c.Entries {
-		if e := &c.Entries[i]; c.Counts(e) {
-			c.Totals.add(e.Verdict, 1)
+func (c *Catalogue) add(l *cited.Link) *Entry {
+	for _, place := range l.Places {
+		if _, known := c.fileNumbers[place.File]; !known {
+			c.fileNumbers[place.File] = len(c.files)
+			c.files = append(c.files, place.File)
 		}
 	}
-	c.Dropped, c.Uncited = c.Uncounted("")
-}
-
-// Uncounted counts the links that are not in the totals, on one host unless that is empty.
-func (c *Catalogue) Uncounted(host string) (dropped, uncited int) {
-	for i := range c.Entries {
-		switch e := &c.Entries[i]; {
-		case c.Counts(e) || !e.isOn(host):
-		case e.Dropped.IsZero():
-			uncited++
-		default:
-			dropped++
-		}
-	}
-	return dropped, uncited
-}
-
-// HasFile reports whether the file with a name cites any link.
-func (c *Catalogue) HasFile(name string) bool { return c.files[name] || c.WorkingIn[name] > 0 }
-
-// Counts reports whether an entry is in the totals.
-func (c *Catalogue) Counts(e *Entry) bool { return len(e.Places) > 0 || !c.HasFiles }
-
-func newEntry(l *cited.Link, number int) Entry {
-	last := &l.Stored.Last
-	e := Entry{URL: l.URL, Verdict: l.Verdict, Reason: l.Reason, Was: l.Was, Since: l.Since, Places: l.Places, Particulars: noParticulars,
-		checked: last.At.UnixMilli(), folded: fold(l.Cited), number: number}
-	p := Particulars{FragmentMissing: l.FragmentMissing, Accepted: l.Stored.Accepted, Dropped: l.Dropped}
-	if l.Cited != string(l.URL) {
-		p.Spelling = l.Cited
-	}
-	if l.Verdict != link.Alive || l.FragmentMissing {
-		p.Target, p.Detail = l.Target, l.Detail
-	}
-	if last.Drifted && l.Verdict.Works() {
-		p.Drifted, p.DriftedAt = true, last.DriftedAt
-	}
-	if l.Verdict == link.Moved {
-		p.MovedTo = newAddress(l)
-	}
-	if h := l.Stored.History; l.Verdict == link.Moved && len(h) > 1 && h[len(h)-2].Verdict == link.Moved {
-		p.Retargeted = h[len(h)-1].At
-	}
-	if p != *noParticulars {
-		e.Particulars = new(p)
-	}
+	e := newEntry(l, c.entries.End())
+	c.entries.Add(c.pack(e))
 	return e
 }
 
-// newAddress keeps the cited fragment, as fix does.
-func newAddress(l *cited.Link) string {
-	ref, _ := link.Parse(l.Cited)
-	for _, fragment := range []string{ref.Fragment, l.MovedFragment} {
-		if fragment != "" {
-			return string(l.MovedTo) + "#" + fragment
-		}
+func (c *Catalogue) place(u link.URL, positions []scratch.Position) {
+	if u != "" {
+		c.positions.Put(u, positions)
 	}
-	return string(l.MovedTo)
 }
 
-func fold(text string) string { return search.Fold(link.Unescape(text)) }
+// setRows puts the rows in order, and counts them.
+func (c *Catalogue) setRows(ctx context.Context, rows *scratch.Sorter[string]) error {
+	c.rows = scratch.NewLog(c.space)
+	for r, err := range rows.All(ctx) {
+		if err != nil {
+			return err
+		}
+		c.rows.Add([]byte(r.Value))
+	}
+	posts, saved := c.NewPostCounter(), 0
+	counts, err := c.Find(ctx, Query{}, func(m Match) {
+		if m.InTrouble() {
+			posts.Add(m)
+		}
+		if m.has(isSaved) {
+			saved++
+		}
+	})
+	c.Totals, c.Dropped, c.Uncited = counts.Tally, counts.Dropped, counts.Uncited
+	c.Totals.Alive += c.Working
+	c.Posts, c.Saved = posts.Posts(), saved
+	return err
+}
+
+// Len returns the number of entries.
+func (c *Catalogue) Len() int { return c.entries.Len() }
+
+// HasFile reports whether the file with a name cites any link.
+func (c *Catalogue) HasFile(name string) bool {
+	_, known := c.fileNumbers[name]
+	return known || c.WorkingIn[name] > 0
+}
+
+// Entry returns the whole of what a query has found.
+func (c *Catalogue) Entry(m Match) *Entry { return c.unpack(c.entries.At(m.position)) }
 
 // EntriesOf returns the links that lead to u.
-func (c *Catalogue) EntriesOf(u link.URL) []Entry {
-	first, ok := c.numbers[u]
-	end := first
-	for ok && end < len(c.Entries) && c.Entries[end].URL == u {
-		end++
+func (c *Catalogue) EntriesOf(u link.URL) (entries []*Entry) {
+	positions, _ := c.positions.Get(u)
+	for _, at := range positions {
+		entries = append(entries, c.unpack(c.entries.At(at)))
 	}
-	return c.Entries[first:end]
+	return entries
 }

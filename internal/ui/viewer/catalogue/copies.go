@@ -1,16 +1,18 @@
 package catalogue
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"strings"
+	"fmt"
+	"iter"
 	"time"
 
 	"github.com/holdfast/holdfast/cache/warc"
 	"github.com/holdfast/holdfast/internal/storage"
+	"github.com/holdfast/holdfast/internal/storage/scratch"
 	"github.com/holdfast/holdfast/internal/ui/saved"
 	"github.com/holdfast/holdfast/internal/ui/viewer/reading"
+	"github.com/holdfast/holdfast/internal/ui/viewer/search"
 	"github.com/holdfast/holdfast/link"
 )
 
@@ -28,38 +30,69 @@ func (c *Catalogue) CopyOf(e *Entry) Copy {
 	if !c.HasCopies {
 		return Copy{}
 	}
-	return c.copies[e.number]
+	found, _ := c.copies.Get(e.URL)
+	return found
 }
 
 // WithCopies returns the catalogue with each link's copy, which takes a few reads a link.
 // It spares them for a link that has not been checked since an earlier catalogue, which may be nil.
 func (c *Catalogue) WithCopies(ctx context.Context, pages saved.Pages, earlier *Catalogue) (*Catalogue, error) {
 	full := *c
-	full.copies, full.HasCopies = make([]Copy, len(c.Entries)), true
-	for i := range c.Entries {
-		e := &c.Entries[i]
-		if e.URL == "" {
-			continue
-		}
-		var found Copy
-		if earlier != nil {
-			if old := earlier.EntriesOf(e.URL); len(old) > 0 && old[0].checked == e.checked {
-				found = earlier.CopyOf(&old[0])
-			}
-		}
-		var err error
-		if found.At.IsZero() {
-			found, err = newestCopy(pages, e.URL)
-		}
-		if err := cmp.Or(err, ctx.Err()); err != nil {
+	full.copies, full.HasCopies = scratch.NewMap[link.URL, Copy](c.space), true
+	rows := scratch.NewSorter[string](c.space)
+	var last link.URL
+	var found Copy
+	for stored, err := range c.entries.All(ctx) {
+		if err != nil {
 			return nil, err
 		}
-		full.copies[i] = found
-		if !found.At.IsZero() && c.Counts(e) {
-			full.Saved++
+		e := c.unpack(stored)
+		if e.URL != last {
+			last = e.URL
+			found, err = currentCopy(pages, e, earlier)
+			if err != nil {
+				return nil, err
+			}
+			if !found.At.IsZero() {
+				full.copies.Put(e.URL, found)
+			}
+		}
+		rows.Add(pressingKey(e), full.rowOf(e, found))
+	}
+	return &full, full.setRows(ctx, rows)
+}
+
+func currentCopy(pages saved.Pages, e *Entry, earlier *Catalogue) (Copy, error) {
+	if earlier != nil {
+		old, found := earlier.EntriesOf(e.URL), earlier.CopyOf(e)
+		if len(old) > 0 && old[0].checked == e.checked && !found.At.IsZero() {
+			return found, nil
 		}
 	}
-	return &full, nil
+	return newestCopy(pages, e.URL)
+}
+
+// Versions yields what the search index is to hold.
+func (c *Catalogue) Versions(ctx context.Context) iter.Seq2[search.Version, error] {
+	return func(yield func(search.Version, error) bool) {
+		var last link.URL
+		for stored, err := range c.entries.All(ctx) {
+			if err != nil {
+				yield(search.Version{}, err)
+				return
+			}
+			e := c.unpack(stored)
+			found := c.CopyOf(e)
+			if e.URL == last || found.At.IsZero() {
+				continue
+			}
+			last = e.URL
+			// What is indexed is the link's copy, which an acceptance changes too.
+			if !yield(search.Version{URL: e.URL, Digest: fmt.Sprint(found.Digest, e.Accepted.Unix())}, nil) {
+				return
+			}
+		}
+	}
 }
 
 func newestCopy(pages saved.Pages, u link.URL) (Copy, error) {
@@ -80,5 +113,5 @@ func newestCopy(pages saved.Pages, u link.URL) (Copy, error) {
 		change = link.Changed
 	}
 	digest := newest.Record.Digest
-	return Copy{newest.At, strings.Clone(digest[max(len(digest)-16, 0):]), change}, err
+	return Copy{newest.At, digest[max(len(digest)-16, 0):], change}, err
 }

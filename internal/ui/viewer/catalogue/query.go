@@ -1,9 +1,13 @@
 package catalogue
 
 import (
+	"bytes"
+	"cmp"
+	"context"
 	"slices"
-	"strings"
 
+	"github.com/holdfast/holdfast/internal/storage/scratch"
+	"github.com/holdfast/holdfast/internal/ui/viewer/search"
 	"github.com/holdfast/holdfast/link"
 )
 
@@ -25,7 +29,7 @@ const (
 type Query struct {
 	// Words must all be in the URL, unless it is among the Ranked, which come first.
 	Words  []string
-	Ranked []link.URL
+	Ranked []search.Key
 
 	Verdict link.Verdict
 	Subset  Subset
@@ -33,36 +37,123 @@ type Query struct {
 	Host, File string
 }
 
-// Find returns the entries that q picks, with the newest trouble first, and how many it would pick with each verdict.
-func (c *Catalogue) Find(q Query) (found []*Entry, tally Tally) {
-	seen := make([]bool, len(c.Entries))
-	consider := func(e *Entry) {
-		isNew := !seen[e.number]
-		seen[e.number] = true
-		if !isNew || !c.admits(&q, e) {
-			return
+// Counts are what a query comes to.
+type Counts struct {
+	// Tally has how many entries it would pick with each verdict.
+	Tally
+	// Dropped and Uncited count the links on its host that are not in the totals.
+	Dropped, Uncited int
+}
+
+// A finder is a query, ready to be put to rows.
+type finder struct {
+	*Catalogue
+	Query
+	// file is the number of the query's, or -1 if that cites no entry.
+	file  int
+	words [][]byte
+	// ranks has the places of the Ranked.
+	ranks map[search.Key]int32
+}
+
+// Find visits the entries that q picks, with the newest trouble first.
+func (c *Catalogue) Find(ctx context.Context, q Query, visit func(Match)) (Counts, error) {
+	f := &finder{Catalogue: c, Query: q, file: -1, ranks: make(map[search.Key]int32, len(q.Ranked))}
+	if number, known := c.fileNumbers[q.File]; known {
+		f.file = number
+	}
+	for _, word := range q.Words {
+		f.words = append(f.words, []byte(fold(word)))
+	}
+	for rank, key := range q.Ranked {
+		f.ranks[key] = int32(rank)
+	}
+	if len(q.Ranked) == 0 {
+		return f.scan(ctx, func(m Match, _ int32) { visit(m) })
+	}
+
+	// The order is known only at the end, so each match waits in as few bytes as will do.
+	type ranked struct {
+		position scratch.Position
+		rank     int32
+		verdict  uint8
+		flags    flags
+		news     News
+	}
+	found := make([]ranked, 0, len(q.Ranked))
+	counts, err := f.scan(ctx, func(m Match, rank int32) { found = append(found, ranked{m.position, rank, m.verdict, m.flags, m.News}) })
+	slices.SortFunc(found, func(a, b ranked) int { return cmp.Or(cmp.Compare(a.rank, b.rank), cmp.Compare(a.position, b.position)) })
+	for _, r := range found {
+		visit(Match{position: r.position, verdict: r.verdict, flags: r.flags, News: r.news})
+	}
+	return counts, err
+}
+
+// scan ranks those that are not among the Ranked after them, as they come.
+func (f *finder) scan(ctx context.Context, visit func(m Match, rank int32)) (counts Counts, _ error) {
+	last := int32(len(f.Ranked))
+	for data, err := range f.rows.All(ctx) {
+		if err != nil {
+			return counts, err
 		}
-		tally.add(e.Verdict, 1)
-		if q.Verdict == "" || q.Verdict == e.Verdict {
-			found = append(found, e)
+		files, host, folded := row(data).split()
+		if f.Host != "" && f.Host != string(host) {
+			continue
+		}
+		m := row(data).match(files)
+		switch {
+		case f.isInTotals(m):
+		case m.has(isDropped):
+			counts.Dropped++
+		default:
+			counts.Uncited++
+		}
+		rank, isRanked := f.ranks[row(data).key()]
+		if !isRanked && !f.spells(folded) || !f.admits(m) {
+			continue
+		}
+		if !isRanked {
+			rank = last
+			last++
+		}
+		counts.add(m.Verdict(), 1)
+		if f.Verdict == "" || f.Verdict == m.Verdict() {
+			visit(m, rank)
 		}
 	}
-	for _, u := range q.Ranked {
-		entries := c.EntriesOf(u)
-		for i := range entries {
-			consider(&entries[i])
-		}
+	return counts, nil
+}
+
+func (f *finder) spells(folded []byte) bool {
+	return !slices.ContainsFunc(f.words, func(word []byte) bool { return !bytes.Contains(folded, word) })
+}
+
+func (f *finder) isInTotals(m Match) bool { return m.has(isCited) || !f.HasFiles }
+
+func (f *finder) admits(m Match) bool {
+	switch {
+	case f.File != "" && !m.isIn(f.file):
+		return false
+	case f.Subset == Dropped:
+		return m.has(isDropped)
+	case f.Subset == Uncited:
+		return !m.has(isCited | isDropped)
+	case !f.isInTotals(m) && len(f.Words) == 0:
+		return false
 	}
-	words := make([]string, len(q.Words))
-	for i, word := range q.Words {
-		words[i] = fold(word)
+	switch f.Subset {
+	case Saved:
+		return m.has(isSaved)
+	case Unsaved:
+		return f.HasCopies && m.has(isOnWeb) && !m.has(isSaved)
+	case Drifted:
+		return m.has(isDrifted)
+	case Fragment:
+		return m.has(lacksFragment)
+	case Changed:
+		return m.News != NoNews
 	}
-	for _, i := range c.pressing {
-		if !seen[i] && !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(c.Entries[i].folded, word) }) {
-			consider(&c.Entries[i])
-		}
-	}
-	return found, tally
+	return true
 }
 
 // Unlisted counts the working links on disk that q would pick if they had entries.
@@ -74,34 +165,4 @@ func (c *Catalogue) Unlisted(q Query) int {
 		return c.WorkingIn[q.File]
 	}
 	return c.Working
-}
-
-func (c *Catalogue) admits(q *Query, e *Entry) bool {
-	if !e.isOn(q.Host) {
-		return false
-	}
-	if q.File != "" && !slices.ContainsFunc(e.Places, func(place link.Citation) bool { return place.File == q.File }) {
-		return false
-	}
-	switch {
-	case q.Subset == Dropped:
-		return !e.Dropped.IsZero()
-	case q.Subset == Uncited:
-		return len(e.Places) == 0 && e.Dropped.IsZero()
-	case !c.Counts(e) && len(q.Words) == 0:
-		return false
-	}
-	switch q.Subset {
-	case Saved:
-		return !c.CopyOf(e).At.IsZero()
-	case Unsaved:
-		return c.HasCopies && e.URL != "" && c.CopyOf(e).At.IsZero()
-	case Drifted:
-		return e.Drifted
-	case Fragment:
-		return e.FragmentMissing
-	case Changed:
-		return c.News(e) != NoNews
-	}
-	return true
 }

@@ -2,7 +2,6 @@ package catalogue
 
 import (
 	"cmp"
-	"iter"
 	"maps"
 	"slices"
 	"time"
@@ -98,62 +97,45 @@ type Post struct {
 // InTrouble reports whether any of the links needs attention.
 func (p Post) InTrouble() bool { return p.Dead+p.Drifted+p.Moved+p.Unknown+p.FragmentMissing > 0 }
 
-func (p *Post) count(e *Entry) {
-	p.add(e.Verdict, 1)
-	if e.Drifted {
+func (p *Post) count(m Match) {
+	p.add(m.Verdict(), 1)
+	if m.has(isDrifted) {
 		p.Drifted++
 	}
-	if e.FragmentMissing && e.Verdict.Works() {
+	if m.has(lacksFragment) && m.Verdict().Works() {
 		p.FragmentMissing++
 	}
 }
 
-// PostsOf returns the files that cite some entries, the worst first.
-func PostsOf(entries iter.Seq[*Entry]) []Post {
-	byFile := map[string]*Post{}
-	for e := range entries {
-		for i, place := range e.Places {
-			if i > 0 && e.Places[i-1].File == place.File {
-				continue
-			}
-			if byFile[place.File] == nil {
-				byFile[place.File] = &Post{File: place.File}
-			}
-			byFile[place.File].count(e)
+// A PostCounter counts links by the files that cite them.
+type PostCounter struct {
+	files  []string
+	byFile map[uint32]*Post
+}
+
+// NewPostCounter returns one that has counted nothing.
+func (c *Catalogue) NewPostCounter() PostCounter { return PostCounter{c.files, map[uint32]*Post{}} }
+
+// Add counts a match of a query that is no search, while it is being visited.
+func (p PostCounter) Add(m Match) {
+	for file := range slices.Chunk(m.files, fileSize) {
+		number := order.Uint32(file)
+		if p.byFile[number] == nil {
+			p.byFile[number] = &Post{File: p.files[number]}
 		}
+		p.byFile[number].count(m)
 	}
-	var posts []Post
-	for _, p := range byFile {
-		posts = append(posts, *p)
+}
+
+// Posts returns the files, the worst first.
+func (p PostCounter) Posts() (posts []Post) {
+	for _, post := range p.byFile {
+		posts = append(posts, *post)
 	}
 	slices.SortFunc(posts, func(a, b Post) int {
 		return cmp.Or(b.Dead-a.Dead, b.Drifted-a.Drifted, b.FragmentMissing-a.FragmentMissing, b.Moved-a.Moved, b.Unknown-a.Unknown, cmp.Compare(a.File, b.File))
 	})
 	return posts
-}
-
-func rankPosts(entries []Entry) []Post {
-	return PostsOf(func(yield func(*Entry) bool) {
-		for i := range entries {
-			if entries[i].InTrouble() && !yield(&entries[i]) {
-				return
-			}
-		}
-	})
-}
-
-func rankEntries(entries []Entry) []int {
-	order, ranks, verdicts := make([]int, len(entries)), make([]int, len(entries)), link.Verdicts()
-	for i, e := range entries {
-		order[i], ranks[i] = i, 2*slices.Index(verdicts, e.Verdict)
-		if e.Drifted || e.FragmentMissing && e.Verdict.Works() {
-			ranks[i] = 1 // after the dead
-		}
-	}
-	slices.SortFunc(order, func(a, b int) int {
-		return cmp.Or(ranks[a]-ranks[b], entries[b].Since.Compare(entries[a].Since), a-b)
-	})
-	return order
 }
 
 // News says what the last run found of an entry. The more telling kinds come first.
@@ -170,9 +152,11 @@ const (
 )
 
 // News returns the most telling thing that has happened to a link since the last run began.
-func (c *Catalogue) News(e *Entry) News {
+func (c *Catalogue) News(e *Entry) News { return c.news(e, c.CopyOf(e)) }
+
+func (c *Catalogue) news(e *Entry, saved Copy) News {
 	isRecent := func(t time.Time) bool { return !t.Before(c.LastRun.Started) }
-	switch saved := c.CopyOf(e); {
+	switch {
 	case c.LastRun.Started.IsZero():
 	case isRecent(e.Since) && e.Was != "":
 		return NewVerdict

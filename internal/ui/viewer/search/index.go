@@ -9,6 +9,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"hash/maphash"
 	"os"
 	"path/filepath"
 	"strings"
@@ -16,7 +17,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/blevesearch/bleve/v2/document"
 	"github.com/blevesearch/bleve/v2/index/scorch"
 	index "github.com/blevesearch/bleve_index_api"
 	"github.com/gofrs/flock"
@@ -39,7 +39,11 @@ const (
 
 	batchPages = 2000
 	batchBytes = 4 << 20
+	// Showing takes time with the size of the index, and is put off by showFactor times as long as it took.
 	showEvery  = 3 * time.Second
+	showFactor = 20
+	// maxSegment is how many pages are merged into one file, since a merge's memory follows that.
+	maxSegment = 100_000
 )
 
 // A Version names a page's content, so that a change can be told without reading it.
@@ -58,10 +62,12 @@ func versionOf(id string) Version {
 
 // An Index may be searched from any goroutine, while one other calls Update and Close.
 type Index struct {
-	dir    string // "" in memory
-	lock   *flock.Flock
-	queue  *index.AnalysisQueue
-	engine index.Index
+	dir          string // "" in memory
+	scratchDir   string
+	lock         *flock.Flock
+	queue        *index.AnalysisQueue
+	engine       index.Index
+	stopShedding func()
 
 	mu   sync.RWMutex
 	view view
@@ -70,11 +76,19 @@ type Index struct {
 	faults  chan struct{}
 }
 
+// A Key stands for a page's URL, within one process.
+type Key uint64
+
+var keySeed = maphash.MakeSeed()
+
+// KeyOf returns u's key.
+func KeyOf(u link.URL) Key { return Key(maphash.String(keySeed, string(u))) }
+
 // A view is the index at one moment.
 type view struct {
 	reader index.IndexReader
-	urls   []link.URL // by the number of the document
-	ids    map[link.URL]string
+	// keys is by the number of the document, so that a search with many hits reads none of them.
+	keys []Key
 }
 
 // New returns the index that is kept in dir, for its owner's eyes only. It is kept in memory
@@ -85,7 +99,7 @@ func New(dir string) *Index {
 	if dir != "" && os.MkdirAll(dir, 0o700) == nil {
 		lock := flock.New(filepath.Join(dir, "lock"))
 		if locked, _ := lock.TryLock(); locked {
-			x.dir, x.lock = filepath.Join(dir, format), lock
+			x.dir, x.scratchDir, x.lock = filepath.Join(dir, format), dir, lock
 			os.RemoveAll(filepath.Join(dir, "v1"))
 		}
 	}
@@ -118,157 +132,83 @@ func (x *Index) Close() {
 func (x *Index) shut() {
 	x.show(view{})
 	if x.engine != nil {
+		x.stopShedding()
 		x.engine.Close()
 		x.engine = nil
 	}
 }
 
-// A Reader returns the title and the text of a page's newest version.
-type Reader func(link.URL) (title, text string, err error)
-
-// errIndex marks the errors that are the index's own.
-var errIndex = errors.New("search index")
-
-// Update makes the index hold these versions and no others, reading only those that it
-// lacks. It tells progress how many are left. What it has done survives its being stopped.
-func (x *Index) Update(ctx context.Context, versions []Version, read Reader, progress func(left int)) error {
-	err := x.update(ctx, versions, read, progress)
-	// Begin again in an empty folder and, should the disk be at fault, in memory.
-	for _, dir := range []string{x.dir, ""} {
-		if errors.Is(err, errIndex) {
-			x.shut()
-			os.RemoveAll(x.dir)
-			x.dir = dir
-			err = x.update(ctx, versions, read, progress)
-		}
-	}
-	return err
-}
-
-func (x *Index) update(ctx context.Context, versions []Version, read Reader, progress func(left int)) error {
-	if err := x.refresh(); err != nil {
-		return err
-	}
-	var lacking []Version
-	wanted := make(map[string]bool, len(versions))
-	for _, v := range versions {
-		id := v.id()
-		wanted[id] = true
-		if x.view.ids[v.URL] != id {
-			lacking = append(lacking, v)
-		}
-	}
-	batch, size, shown := index.NewBatch(), 0, time.Now()
-	for _, id := range x.view.ids {
-		if !wanted[id] {
-			batch.Delete(id)
-		}
-	}
-	if len(lacking)+len(batch.IndexOps) == 0 {
-		progress(0)
-		return nil
-	}
-	for i, v := range lacking {
-		progress(len(lacking) - i)
-		title, text, err := read(v.URL)
-		if err != nil || ctx.Err() != nil {
-			return errors.Join(err, ctx.Err())
-		}
-		batch.Update(newDocument(v, title, text))
-		due := time.Since(shown) > showEvery
-		size += min(len(text), maxText)
-		if size < batchBytes && len(batch.IndexOps) < batchPages && !due {
-			continue
-		}
-		if err := x.commit(batch, due); err != nil {
-			return err
-		}
-		batch, size = index.NewBatch(), 0
-		if due {
-			shown = time.Now()
-		}
-	}
-	err := x.commit(batch, true)
-	progress(0)
-	return err
-}
-
-func newDocument(v Version, title, text string) *document.Document {
-	title = clip(title, maxTitle)
-	words := link.Unescape(string(v.URL)) + strings.Repeat(" "+title, titleWeight) + " " + clip(text, maxText)
-	return document.NewDocument(v.id()).
-		AddField(document.NewTextFieldCustom(wordsField, nil, []byte(words), index.IndexField, analyzer{})).
-		AddField(document.NewTextFieldWithIndexingOptions(titleField, nil, []byte(title), index.StoreField)).
-		AddField(document.NewTextFieldWithIndexingOptions(openingField, nil, []byte(clip(text, maxOpening)), index.StoreField))
-}
-
-func clip(text string, size int) string { return strings.ToValidUTF8(text[:min(len(text), size)], "") }
-
-func (x *Index) commit(batch *index.Batch, show bool) (err error) {
-	defer blameIndex(&err)
-	if err := x.engine.Batch(batch); err != nil || !show {
-		return err
-	}
-	return x.list()
-}
-
 // refresh opens the index if need be, and shows all that it holds.
-func (x *Index) refresh() (err error) {
-	defer blameIndex(&err)
+func (x *Index) refresh(ctx context.Context) (err error) {
+	defer blameIndex(ctx, &err)
 	if x.corrupt.Swap(false) {
 		return errors.New("a search failed")
 	}
 	if x.engine == nil {
-		engine, err := scorch.NewScorch(scorch.Name, map[string]any{"path": x.dir, "bolt_timeout": "1s"}, x.queue)
+		settings := map[string]any{"path": x.dir, "bolt_timeout": "1s", "scorchMergePlanOptions": map[string]int{"MaxSegmentSize": maxSegment}}
+		engine, err := scorch.NewScorch(scorch.Name, settings, x.queue)
 		if err == nil {
 			err = engine.Open()
 		}
 		if err != nil {
 			return err
 		}
-		x.engine = engine
+		x.engine, x.stopShedding = engine, x.shed(engine)
 	} else if _, err := os.Stat(x.dir); x.dir != "" && err != nil {
 		return err
 	}
-	return x.list()
+	return x.list(ctx)
 }
 
 // blameIndex marks an error, or the panic with which a corrupt segment is met.
-func blameIndex(err *error) {
+func blameIndex(ctx context.Context, err *error) {
 	if cause := recover(); cause != nil {
 		*err = fmt.Errorf("%v", cause)
 	}
-	if *err != nil {
+	if *err != nil && ctx.Err() == nil {
 		*err = fmt.Errorf("%w: %w", errIndex, *err)
 	}
 }
 
-// list numbers the documents once, so that a search with many hits reads none of them.
-func (x *Index) list() error {
+// list shows what the index holds now.
+func (x *Index) list(ctx context.Context) error {
 	reader, err := x.engine.Reader()
 	if err != nil {
 		return err
 	}
-	v := view{reader: reader, ids: map[link.URL]string{}}
-	documents, err := reader.DocIDReaderAll()
-	for err == nil {
-		var internal index.IndexInternalID
-		var id string
-		internal, err = documents.Next()
-		if internal == nil {
-			break
-		}
-		id, err = reader.ExternalID(internal)
-		u, n := versionOf(id).URL, number(internal)
-		v.urls = append(v.urls, make([]link.URL, n+1-len(v.urls))...)
-		v.urls[n], v.ids[u] = u, id
-	}
+	v := view{reader: reader, keys: make([]Key, 0, len(x.view.keys))}
+	err = eachDocument(ctx, reader, func(n int, found Version) {
+		v.keys = append(v.keys, make([]Key, n+1-len(v.keys))...)
+		v.keys[n] = KeyOf(found.URL)
+	})
 	if err != nil {
 		reader.Close()
 		return err
 	}
 	x.show(v)
-	return documents.Close()
+	return nil
+}
+
+// eachDocument visits them in the order of their numbers.
+func eachDocument(ctx context.Context, reader index.IndexReader, visit func(number int, v Version)) (err error) {
+	defer blameIndex(ctx, &err)
+	documents, err := reader.DocIDReaderAll()
+	if err != nil {
+		return err
+	}
+	defer documents.Close()
+	for ctx.Err() == nil {
+		internal, err := documents.Next()
+		if internal == nil || err != nil {
+			return err
+		}
+		id, err := reader.ExternalID(internal)
+		if err != nil {
+			return err
+		}
+		visit(number(internal), versionOf(id))
+	}
+	return ctx.Err()
 }
 
 func (x *Index) show(v view) {

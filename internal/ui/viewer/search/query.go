@@ -29,18 +29,18 @@ func terms(query string) []string {
 func number(id index.IndexInternalID) int { return int(id.Value()) }
 
 // Find returns the pages that have every word of the query, the best first. No character has a special meaning.
-func (x *Index) Find(query string) (urls []link.URL) {
+func (x *Index) Find(query string) (found []Key) {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
 	var err error
 	defer x.contain(&err)
 	if words := terms(query); x.view.reader != nil && len(words) > 0 {
-		urls, err = x.view.find(words)
+		found, err = x.view.find(words)
 	}
-	return urls
+	return found
 }
 
-func (v view) find(words []string) ([]link.URL, error) {
+func (v view) find(words []string) ([]Key, error) {
 	ctx := context.Background() // bleve takes only settings from it
 	var each []bleve.Searcher
 	for _, word := range words {
@@ -73,11 +73,11 @@ func (v view) find(words []string) ([]link.URL, error) {
 		state.DocumentMatchPool.Put(match)
 	}
 	slices.SortFunc(hits, func(a, b hit) int { return cmp.Or(cmp.Compare(b.score, a.score), a.number-b.number) })
-	urls := make([]link.URL, len(hits))
+	keys := make([]Key, len(hits))
 	for i, h := range hits {
-		urls[i] = v.urls[h.number]
+		keys[i] = v.keys[h.number]
 	}
-	return urls, nil
+	return keys, nil
 }
 
 // A Summary is what a list shows of a page. Match, if set, is a word of the query, with the text around it.
@@ -93,13 +93,14 @@ func (x *Index) Summaries(urls []link.URL, query string) (summaries []Summary) {
 	var err error
 	defer x.contain(&err)
 	summaries, stem := make([]Summary, len(urls)), longestStem(query)
+	numbers := x.view.numbersOf(urls)
 	for i, u := range urls {
-		id, ok := x.view.ids[u]
+		n, ok := numbers[KeyOf(u)]
 		if !ok {
 			continue
 		}
 		var doc index.Document
-		doc, err = x.view.reader.Document(id)
+		doc, err = x.view.document(n)
 		if err != nil {
 			break
 		}
@@ -112,6 +113,31 @@ func (x *Index) Summaries(urls []link.URL, query string) (summaries []Summary) {
 		})
 	}
 	return summaries
+}
+
+// numbersOf returns those of the documents of a few pages.
+func (v view) numbersOf(urls []link.URL) map[Key]int {
+	// Nearly every other document is told apart by two bytes of its key.
+	var likely [1 << 16]bool
+	wanted, numbers := map[Key]bool{}, map[Key]int{}
+	for _, u := range urls {
+		key := KeyOf(u)
+		wanted[key], likely[uint16(key)] = true, true
+	}
+	for n, key := range v.keys {
+		if likely[uint16(key)] && wanted[key] {
+			numbers[key] = n
+		}
+	}
+	return numbers
+}
+
+func (v view) document(number int) (index.Document, error) {
+	id, err := v.reader.ExternalID(index.NewIndexInternalID(nil, uint64(number)))
+	if err != nil {
+		return nil, err
+	}
+	return v.reader.Document(id)
 }
 
 // longestStem returns the start of the word that is likely to tell most, or "" for a query with none.

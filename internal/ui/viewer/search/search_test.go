@@ -25,9 +25,10 @@ var pages = site{
 // update returns how many pages it had to read.
 func update(t testing.TB, x *Index, s site) (read int) {
 	t.Helper()
-	var versions []Version
-	for u, content := range s {
-		versions = append(versions, Version{u, strings.Join(strings.Fields(content), "")})
+	versions := func(yield func(Version, error) bool) {
+		for u, content := range s {
+			yield(Version{u, strings.Join(strings.Fields(content), "")}, nil)
+		}
 	}
 	err := x.Update(t.Context(), versions, func(u link.URL) (string, string, error) {
 		read++
@@ -42,7 +43,7 @@ func update(t testing.TB, x *Index, s site) (read int) {
 
 func want(t *testing.T, x *Index, query string, urls ...link.URL) {
 	t.Helper()
-	if got := x.Find(query); !slices.Equal(got, urls) {
+	if got := x.Find(query); !slices.EqualFunc(got, urls, func(key Key, u link.URL) bool { return key == KeyOf(u) }) {
 		t.Errorf("%q finds %v, want %v", query, got, urls)
 	}
 }
@@ -76,7 +77,7 @@ func TestScriptsAndAccents(t *testing.T) {
 	}
 	want(t, x, "サーハー")
 	for query, match := range map[string]string{"サーバー": "サーバー", "montreal": "Montre\u0301al"} {
-		if got := x.Summaries(x.Find(query), query)[0].Match; got != match {
+		if got := x.Summaries([]link.URL{"https://a.test/1", "https://a.test/3"}, query); got[0].Match+got[1].Match != match {
 			t.Errorf("%s marks %q", query, got)
 		}
 	}
@@ -156,7 +157,9 @@ func FuzzFind(f *testing.F) {
 		f.Add(query)
 	}
 	f.Fuzz(func(t *testing.T, query string) {
-		if x.Summaries(x.Find(query), query); len(x.Faults()) > 0 {
+		x.Find(query)
+		x.Summaries(slices.Collect(maps.Keys(pages)), query)
+		if len(x.Faults()) > 0 {
 			t.Fatal("the search failed")
 		}
 	})
