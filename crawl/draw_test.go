@@ -17,18 +17,22 @@ import (
 	"github.com/holdfast/holdfast/link"
 )
 
-// withBrowser is simulate in real time, which is the only kind that a browser keeps.
-func withBrowser(t *testing.T, test func(*lab)) {
+// browserLab keeps real time, which is the only kind that a browser does.
+func browserLab(t *testing.T) *lab {
 	if len(render.Installed()) == 0 {
 		t.Skip(render.ErrNoBrowser)
 	}
-	t.Parallel()
 	l := &lab{T: t, web: webtest.InMemory(), dir: t.TempDir(), opts: crawl.Defaults()}
-	defer l.web.Close()
+	t.Cleanup(l.web.Close)
 	l.opts.Network, l.opts.Delay, l.opts.Timeout = l.web.Network(), 0, time.Minute
 	// The pages are the tests' own, and package render tests the sandbox.
 	l.opts.NoBrowserSandbox = true
-	test(l)
+	return l
+}
+
+func withBrowser(t *testing.T, test func(*lab)) {
+	t.Parallel()
+	test(browserLab(t))
 }
 
 const (
@@ -242,6 +246,29 @@ func TestRenderAlways(t *testing.T) {
 		l.archive(url).wantRendered(url)
 		if !strings.Contains(l.stored(url), "A late word.") {
 			l.Errorf("stored %q", l.stored(url))
+		}
+	})
+}
+
+func TestAScriptsRequestsKeepOurManners(t *testing.T) {
+	withBrowser(t, func(l *lab) {
+		l.opts.Delay = 200 * time.Millisecond
+		l.opts.Exclude = func(url string) bool { return strings.Contains(url, "excluded") }
+		l.web.Handle("app.com", webtest.Site{"/tides": scripted(fmt.Sprintf(`
+			const ask = url => fetch(url, {mode: "no-cors"}).catch(() => {});
+			await Promise.all([1, 2, 3, 4].map(n => ask("https://data.com/" + n)));
+			await ask("https://data.com/excluded");
+			for (const n of [1, 2, 3]) await ask("https://busy.com/" + n);
+			root.innerHTML = %q`, prose("tides")))})
+		l.web.Handle("data.com", webtest.Site{"*": webtest.Content("text/plain", "data"), "/robots.txt": webtest.Status(404)})
+		l.web.Handle("busy.com", webtest.Site{"*": webtest.Status(429, "Retry-After", "3600"), "/robots.txt": webtest.Status(404)})
+		o := l.check("https://app.com/tides")
+		o.wantRendered("https://app.com/tides")
+		o.wantRequests("data.com", 4)
+		o.wantRequests("busy.com", 1)
+		// On a real clock one request can be late, and so near the next.
+		if data := o.to("data.com"); len(data) == 4 && data[3].Start.Sub(data[0].Start) < l.opts.Delay {
+			l.Errorf("four requests within %v", data[3].Start.Sub(data[0].Start))
 		}
 	})
 }

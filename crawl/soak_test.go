@@ -135,3 +135,49 @@ func TestThirtyNightsOfHostileHosts(t *testing.T) {
 		})
 	})
 }
+
+// It is not parallel, since it counts what the whole process holds.
+func TestNightsOfHostileScripts(t *testing.T) {
+	l := browserLab(t)
+	l.opts.MaxAge.Verdicts, l.opts.MaxAge.Captures = 0, 0
+	vices := []string{
+		`setInterval(() => fetch("/poll"), 50)`,
+		`for (let i = 0; i < 30; i++) fetch("/many/" + i)`,
+		`await fetch("/cut").then(answer => answer.text()).catch(() => {})`,
+		`await fetch("/reset").catch(() => {})`,
+		`alert(1); window.open("/popup"); new WebSocket("wss://" + location.host); onbeforeunload = () => "stay"`,
+		`setTimeout(() => { throw new Error("late") }, 10); (function deep() { deep() })()`,
+	}
+	var filesBefore, goroutinesBefore int
+	for night := range 3 {
+		var urls []string
+		edition := fmt.Sprint("edition", night)
+		for h := range vices {
+			page := scripted(fmt.Sprintf("root.innerHTML = %q; %s", prose(edition), vices[(h+night)%len(vices)]))
+			l.web.Handle(fmt.Sprintf("h%d.com", h), webtest.Site{"/tides": page, "/cut": webtest.Cut("half"), "/reset": webtest.Reset()})
+			urls = append(urls, fmt.Sprintf("https://h%d.com/tides", h))
+		}
+		l.archive(urls...).wantRendered(urls...)
+		for _, url := range urls {
+			if !strings.Contains(l.stored(url), edition) {
+				l.Errorf("night %d: %s is stored as %.200q", night, url, l.stored(url))
+			}
+		}
+		if night == 0 {
+			filesBefore, _ = resources()
+			goroutinesBefore = runtime.NumGoroutine()
+		}
+	}
+	// The stand-in web's connections take a moment to end.
+	for giveUp := time.Now().Add(10 * time.Second); runtime.NumGoroutine() > goroutinesBefore && time.Now().Before(giveUp); {
+		time.Sleep(10 * time.Millisecond)
+	}
+	if files, _ := resources(); files > filesBefore || runtime.NumGoroutine() > goroutinesBefore {
+		l.Errorf("from %d open files and %d goroutines to %d and %d", filesBefore, goroutinesBefore, files, runtime.NumGoroutine())
+	}
+	l.withStore(func(store *storage.Store) {
+		if v, err := store.Verify(l.Context()); err != nil || len(v.Damage) > 0 {
+			l.Errorf("damage %v, %v", v.Damage, err)
+		}
+	})
+}

@@ -1,6 +1,9 @@
 package link
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 func TestPage(t *testing.T) {
 	const site = "https://example.org/"
@@ -18,4 +21,21 @@ func TestPage(t *testing.T) {
 			t.Errorf("%q: the page is %s, or without its section %s, at %s", fragment, page, whole, u)
 		}
 	}
+}
+
+func FuzzRoute(f *testing.F) {
+	f.Add("!/guide?id=setup#part")
+	f.Fuzz(func(t *testing.T, fragment string) {
+		const site = "https://example.org/"
+		ref, err := Parse(site + "#" + fragment)
+		if err != nil {
+			return
+		}
+		for _, page := range []URL{ref.Page(), ref.WithoutSection().Page()} {
+			u, route := page.CutRoute()
+			if u != site || (Ref{URL: u, Fragment: route}).Page() != page || strings.ContainsAny(string(page), "\x00\r\n") {
+				t.Errorf("the page %q is taken apart into %q and %q", page, u, route)
+			}
+		}
+	})
 }

@@ -3,6 +3,7 @@ package scratch
 import (
 	"io"
 	"os"
+	"slices"
 	"sync"
 )
 
@@ -46,9 +47,13 @@ func (s *spool) flush() {
 	if s.noFile {
 		return
 	}
-	_, err := s.file.WriteAt(s.tail, s.inFile)
-	s.space.note(err)
-	s.inFile += int64(len(s.tail))
+	// Linux caches a file in blocks as large as the writes that made it, and a small change to a large block is slow.
+	const writeSize = 16 << 10
+	for piece := range slices.Chunk(s.tail, writeSize) {
+		_, err := s.file.WriteAt(piece, s.inFile)
+		s.space.note(err)
+		s.inFile += int64(len(piece))
+	}
 	s.tail = s.tail[:0]
 }
 

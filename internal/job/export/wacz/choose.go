@@ -228,15 +228,12 @@ func (c *choice) takeOthers(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		// Even a public robots.txt would tell where a private page keeps its assets.
-		isStray := record.URL.RequestURI() == "/robots.txt" && !c.origins.Has(record.URL.Origin())
-		displaces := record.Status != http.StatusNotModified && c.hasGood.Has(replayKey(record.URL))
 		switch {
 		case record.Type == warc.Conversion: // a replay tool draws the page itself
 		case !c.filter.Time(record.Date) || !c.filter.Host(record.URL):
 		case private:
 			c.private.Add(record.ID)
-		case !c.good.Has(record.ID) && !isStray && !displaces:
+		case !c.good.Has(record.ID) && c.isHarmless(record):
 			_, _, err = c.take(record.ID)
 		}
 		if err != nil {
@@ -244,6 +241,14 @@ func (c *choice) takeOthers(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// isHarmless reports whether a record that is no good capture can go in beside those that are.
+func (c *choice) isHarmless(record storage.Record) bool {
+	// Even a public robots.txt would tell where a private page keeps its assets.
+	isStray := record.URL.RequestURI() == "/robots.txt" && !c.origins.Has(record.URL.Origin())
+	displaces := record.Status != http.StatusNotModified && c.hasGood.Has(replayKey(record.URL))
+	return !isStray && !displaces
 }
 
 // takeOriginals sees to it that every revisit can be opened.
