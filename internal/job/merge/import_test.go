@@ -1,6 +1,7 @@
 package merge
 
 import (
+	"archive/zip"
 	"compress/gzip"
 	"fmt"
 	"io"
@@ -149,6 +150,13 @@ func TestOddities(t *testing.T) {
 
 func FuzzImport(f *testing.F) {
 	f.Add(oddities)
+	for _, method := range []uint16{zip.Store, zip.Deflate} {
+		var packed strings.Builder
+		w := zip.NewWriter(&packed)
+		must(io.WriteString(must(w.CreateHeader(&zip.FileHeader{Name: "archive/a.warc", Method: method})), oddities))
+		check(w.Close())
+		f.Add(packed.String())
+	}
 	f.Fuzz(func(t *testing.T, file string) {
 		path, dir := writeFile(t, file), t.TempDir()
 		if _, err := Find(t.Context(), []string{path}, FindOptions{Destination: dir}); err != nil {

@@ -127,8 +127,16 @@ func TestDrifted(t *testing.T) {
 
 func FuzzExtract(f *testing.F) {
 	f.Add(site("Home", tides, "<table><tr><td colspan=2>a<td>b</table>"))
+	f.Add(`<p class=byline>By A. Keeper, 4 March 2021<time datetime="2021-03-04T10:00Z"></time><p>This article was retracted`)
+	f.Add(`<script type="application/ld+json">{"@graph": [{"@type": ["Article"], "author": {"name": "A"}, "datePublished": "3/4/2021"}]}</script>` + tides)
+	f.Add(`<span class=katex><math><mfrac><mi>a</mi><mroot><mn>2</mn></mroot></mfrac><mtable><mtr><mtd></math></span><pre><div>a</div></pre>`)
+	f.Add(`<picture><source srcset="a,b 2x, c 9w"><img></picture><noscript><img src=d></noscript><svg viewBox="0 0 90 90"><text>e</text></svg><video src=f>`)
 	f.Fuzz(func(t *testing.T, page string) {
-		a := mustExtract(t, page)
+		Whole(page, "https://example.org/")
+		a, err := Extract("text/html", []byte(page), "https://example.org/")
+		if err != nil {
+			return // it begins as a PDF does
+		}
 		if a.Markdown(); Drifted(a, a) {
 			t.Error("a page has drifted from itself")
 		}

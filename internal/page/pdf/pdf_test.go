@@ -70,10 +70,10 @@ func TestJoinURLs(t *testing.T) {
 }
 
 func FuzzRead(f *testing.F) {
-	f.Add(paper)
-	f.Fuzz(func(t *testing.T, content string) {
-		file, _ := Read(pdftest.Page("", content))
-		for _, page := range file.Pages {
+	f.Add(pdftest.Page("/Title (wicks.dvi) /Author <FEFF0041> /CreationDate (D:20210304)", paper))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		file, _ := Read(data)
+		for _, page := range append(file.Pages, file.Title, file.Author) {
 			if strings.ContainsAny(JoinURLs(page), "\x00\x1b\r"+joints) {
 				t.Errorf("control characters in %q", page)
 			}
