@@ -159,11 +159,17 @@ func FuzzImport(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, file string) {
 		path, dir := writeFile(t, file), t.TempDir()
-		if _, err := Find(t.Context(), []string{path}, FindOptions{Destination: dir}); err != nil {
+		sources, err := Find(t.Context(), []string{path}, FindOptions{Destination: dir})
+		if err != nil {
 			return
 		}
-		merge(t, dir, nil, path)
 		withStore(t, dir, func(store *storage.Store) {
+			_, err := sources.Into(t.Context(), store, nil)
+			if err != nil && isZIP(path) {
+				return // its damage shows only once it is unpacked
+			}
+			check(err)
+			check(store.Sync())
 			if damage := must(store.Verify(t.Context())).Damage; len(damage) > 0 {
 				t.Error(damage)
 			}

@@ -88,6 +88,7 @@ func BenchmarkPages(b *testing.B) {
 	fromStore := [][2]string{{"link", newest("/link", busyURL)}, {"diff", newest("/diff", busyURL)}, {"read", newest("/read", busyURL)},
 		{"replay", newest("/replay", busyURL)}, {"saved", newest("/saved", busyURL)}, {"thread", newest("/read", string(thread))}}
 	run("", append([][2]string{{"overview", "/"}, {"links", "/links"}, {"last-page", "/links?page=2000"}, {"by-host", "/links?host=host7.test"},
+		{"dead", "/links?verdict=dead"}, {"changed", "/links?only=changed"}, {"saved-copies", "/links?only=saved"},
 		{"by-file", "/links?file=posts/7.md"}, {"file", "/file?name=posts/7.md"}, {"files", "/files"}, {"host", "/host?name=host10.test"}, {"feed", "/feed.xml"},
 		{"search-rare", "/links?q=word77"}, {"search-url", "/links?q=articles/777"},
 		{"search-in-all", "/links?q=winter"}, {"search-3-in-all", "/links?q=winter+beach+pencil"}}, fromStore...))
