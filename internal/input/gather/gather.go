@@ -32,6 +32,8 @@ type Job struct {
 	Exclude func(url string) bool
 	// Shard says whether the links that need no request are this worker's to report.
 	Shard crawl.Shard
+	// Repair says that the run acts on what an earlier one found, and is not to take its place as the store's last.
+	Repair bool
 
 	// Failed is told of each input that cannot be read. The others still are.
 	Failed func(error)
@@ -190,6 +192,9 @@ func (j *Job) Run(ctx context.Context, store *storage.Store, pass Pass, saw func
 	}
 	if err == nil && !errors.Is(ctx.Err(), context.Canceled) {
 		j.record.SaveReports(j.Keep != nil)
+		if !j.Repair {
+			j.record.SaveAsLastRun()
+		}
 	}
 	return err
 }

@@ -65,6 +65,7 @@ func (f *Fixer) Run(ctx context.Context, job *gather.Job) (Tally, error) {
 	f.results, f.targets, f.guard = map[string]link.Result{}, map[link.URL]link.Result{}, confidential.New(f.Options)
 	var files []*file
 	seen := map[string]bool{}
+	job.Repair = true
 	err := job.Run(ctx, f.Store, f.check, func(found extract.File) {
 		if file := newFile(found); file.path == "" || !seen[file.path] {
 			seen[file.path], files = true, append(files, file)

@@ -11,6 +11,8 @@ import (
 
 	"github.com/holdfast/holdfast/crawl"
 	"github.com/holdfast/holdfast/internal/dev/webtest"
+	"github.com/holdfast/holdfast/internal/storage"
+	"github.com/holdfast/holdfast/internal/storage/cited"
 	"github.com/holdfast/holdfast/link"
 )
 
@@ -103,6 +105,19 @@ func TestOnlyAliveIsTakenFromTheStore(t *testing.T) {
 		l.web.Handle("a.test", webtest.Site{"/old": page, "/back": page})
 		l.fix(true, "p.md")
 		l.expect("p.md", text)
+	})
+}
+
+func TestARepairIsNotTheLastRun(t *testing.T) {
+	inLab(t, func(l *lab) {
+		l.web.Handle("a.test", webtest.Site{"/old": moved("/new"), "/new": webtest.Article("Tides")})
+		l.write("p.md", "https://a.test/old")
+		l.fix(true, "p.md")
+		store := storage.Of(l.store)
+		l.must(store.Sync())
+		if run, err := cited.LastRun(store.Reader); err != nil || !run.Started.IsZero() {
+			t.Errorf("the last run is %+v, %v", run, err)
+		}
 	})
 }
 

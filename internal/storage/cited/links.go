@@ -278,7 +278,7 @@ func LastRun(store *storage.Reader) (storage.Run, error) {
 	}
 	run, found, err := store.RunAt(started)
 	if !found {
-		run = storage.Run{Started: started, Ended: started} // fix keeps no tally
+		run = storage.Run{Started: started, Ended: started} // it ended before its tally was saved
 	}
 	return run, err
 }

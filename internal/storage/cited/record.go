@@ -275,9 +275,6 @@ func (r *Recorder) SaveReports(partial bool) {
 	if r.bare != nil {
 		reports.Put(r.store, noFile, *r.bare)
 	}
-	if len(r.files) > 0 {
-		lastRun.Put(r.store, "", r.started)
-	}
 	for _, f := range r.files {
 		if !f.whole {
 			continue
@@ -296,6 +293,15 @@ func (r *Recorder) SaveReports(partial bool) {
 		if !reflect.DeepEqual(f.new, f.old) {
 			reports.Put(r.store, f.name, f.new)
 		}
+	}
+}
+
+// SaveAsLastRun makes the run the one that [LastRun] returns, if it has read files.
+func (r *Recorder) SaveAsLastRun() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if len(r.files) > 0 {
+		lastRun.Put(r.store, "", r.started)
 	}
 }
 
