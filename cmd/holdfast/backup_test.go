@@ -235,7 +235,16 @@ func TestBackupDuringARunHasAllThatWasReported(t *testing.T) {
 	k.exits(0, nil, "verify", backup)
 	k.restored(nil, backup).wantBodies(bodies, urls)
 	k.check(finish())
+	start := k.twin(backup, "")
 	k.wantIn(k.exits(0, nil, "backup", backup), "sent 1 file")
+	k.restored(nil, backup).wantSameAs(k)
+
+	// The start of a file does not stand for the whole, whichever is merged first.
+	back := k.restored(nil, start.store())
+	back.wantIn(back.exits(1, nil, "backup", "--delete", backup), "does not know")
+	back.run("merge", backup)
+	back.run("merge", start.store())
+	back.wantIn(back.exits(0, nil, "backup", "--delete", backup), "deleted 1 file")
 	k.restored(nil, backup).wantSameAs(k)
 }
 

@@ -42,7 +42,7 @@ type File struct {
 	// Missing says that only the index has the file.
 	Missing bool
 
-	// indexed is the offset up to which the index has its records.
+	// indexed is the offset up to which the index has its records or, in a backup, the size that was sent.
 	indexed int64
 	// mayBeTorn says that the index is that of the run which was writing the file, so that
 	// nothing past indexed was ever reported. A marker alone may have outlived its run in a backup.

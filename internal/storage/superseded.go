@@ -32,7 +32,10 @@ func isSuperseded(note index.Pair) bool {
 
 func supersede(name string, size int64) change {
 	return func(t *txn) error {
-		t.Put(index.Notes, superseded.prefix()+name, index.Encode(size))
+		key := superseded.prefix() + name
+		// A copy that was made during a run has only the start of its file.
+		known, _ := index.Decode[int64](t.Get(index.Notes, key))
+		t.Put(index.Notes, key, index.Encode(max(size, known)))
 		return nil
 	}
 }
