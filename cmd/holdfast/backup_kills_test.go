@@ -3,12 +3,12 @@ package main
 import (
 	"flag"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/holdfast/holdfast/internal/dev/s3test"
 )
@@ -17,18 +17,25 @@ func TestKillsOfBackupLoseNothing(t *testing.T) {
 	t.Parallel()
 	t.Run("folder", func(t *testing.T) {
 		t.Parallel()
-		killBackups(t, nil, t.TempDir())
+		killBackups(t, nil, t.TempDir(), changesIn)
 	})
 	t.Run("bucket", func(t *testing.T) {
 		if kills := flag.Lookup("kills"); kills.Value.String() == kills.DefValue {
 			t.Skip("it takes -kills")
 		}
 		t.Parallel()
-		killBackups(t, s3test.Start(t).Env(), "s3://"+s3test.Bucket)
+		server := s3test.Start(t)
+		killBackups(t, server.Env(), "s3://"+s3test.Bucket, func(string) func() int {
+			server.Line.Cut(0, 0)
+			return func() int {
+				bytes, _ := server.Line.Counts()
+				return int(bytes)
+			}
+		})
 	})
 }
 
-func killBackups(t *testing.T, env []string, root string) {
+func killBackups(t *testing.T, env []string, root string, watch func(backup string) (progress func() int)) {
 	k, random, blog := newKeeper(t), rand.New(rand.NewPCG(20, 201)), newBlogroll(10)
 	nights := func(from *keeper, first, end int) *keeper {
 		next := k.twin(from.store(), "")
@@ -46,10 +53,10 @@ func killBackups(t *testing.T, env []string, root string) {
 		// The backup is of before, and is to become one of after. Meanwhile it must have all of least.
 		before, after, least *keeper
 		flag                 string
-		takes                time.Duration
+		steps                int
 	}{
-		{early, late, early, "--quick", time.Hour},
-		{late, pruned, pruned, "--delete", time.Hour},
+		{early, late, early, "--quick", 0},
+		{late, pruned, pruned, "--delete", 0},
 	}
 	left := map[string]int{}
 	for kills, round := 0, 0; kills < *storeKills; round++ {
@@ -59,15 +66,19 @@ func killBackups(t *testing.T, env []string, root string) {
 		job, backup := &jobs[kills%len(jobs)], fmt.Sprint(filepath.ToSlash(root), "/", round)
 		k.twin(job.before.store(), "").exits(0, env, "backup", backup)
 		victim := k.twin(job.after.store(), "")
-		ran, killed := victim.runFrom("backup.lock", time.Duration(random.Float64()*float64(job.takes)), env, "backup", job.flag, backup)
-		if !killed {
-			job.takes = ran
+		progress, args := watch(backup), []string{"backup", job.flag, backup}
+		if job.steps == 0 {
+			victim.killAt(math.MaxInt, progress, env, args...)
+			job.steps = progress()
+			continue
+		}
+		if !victim.killAt(1+random.IntN(job.steps), progress, env, args...) {
 			continue
 		}
 		kills++
 		victim.exits(0, env, "verify", backup)
 		k.restored(env, backup).wantAmong(job.least.facts(), fmt.Sprintf("kill %d, of backup %s", kills, job.flag))
-		rest, _, _ := strings.Cut(victim.exits(0, env, "backup", job.flag, backup), ";")
+		rest, _, _ := strings.Cut(victim.exits(0, env, args...), ";")
 		left[job.flag+" then "+sizes.ReplaceAllString(rest, "")]++
 		k.restored(env, backup).wantSameAs(job.after)
 		victim.wantSameAs(job.after)

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"io/fs"
+	"math"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -66,32 +67,67 @@ func (k *keeper) wantAmong(want map[string]bool, when string) {
 	}
 }
 
-// runFrom runs a command, and kills it some time after it has made a file in the store. It returns how long it ran from then.
-func (k *keeper) runFrom(file string, killAfter time.Duration, env []string, args ...string) (ran time.Duration, killed bool) {
+// changesIn returns a function that counts how often a name has come or gone in a store or a backup.
+func changesIn(dir string) func() int {
+	list := func() map[string]bool {
+		names := map[string]bool{}
+		for _, folder := range []string{dir, filepath.Join(dir, "warc")} {
+			entries, _ := os.ReadDir(folder)
+			for _, entry := range entries {
+				names[entry.Name()] = true
+			}
+		}
+		return names
+	}
+	count, before := 0, list()
+	return func() int {
+		now := list()
+		for name := range now {
+			if !before[name] {
+				count++
+			}
+			delete(before, name)
+		}
+		count += len(before)
+		before = now
+		return count
+	}
+}
+
+// killAt runs a command, and kills it once its progress has reached a step. A time would
+// not do: the steps that replace and remove files are a tiny and varying share of it.
+func (k *keeper) killAt(step int, progress func() int, env []string, args ...string) (killed bool) {
 	cmd := process(k.web, k.dir, args...)
 	cmd.Env = append(cmd.Env, env...)
 	k.check(cmd.Start())
 	ended := make(chan error, 1)
 	go func() { ended <- cmd.Wait() }()
-	for len(ended) == 0 {
-		if _, err := os.Stat(filepath.Join(k.store(), file)); err == nil {
-			break
-		}
-		time.Sleep(100 * time.Microsecond)
+	for len(ended) == 0 && progress() < step {
+		time.Sleep(200 * time.Microsecond)
 	}
-	began := time.Now()
-	defer time.AfterFunc(killAfter, func() { cmd.Process.Kill() }).Stop()
+	cmd.Process.Kill()
 	err := <-ended
 	if err != nil && cmd.ProcessState.Exited() && runtime.GOOS != "windows" {
 		k.Fatalf("holdfast %s: %v", args[0], err)
 	}
-	return time.Since(began), err != nil
+	return err != nil
+}
+
+// leftovers tells where a kill fell, by the temporary files that it left.
+func (k *keeper) leftovers() string {
+	var found []string
+	for _, pattern := range []string{"index.db.new", "warc/*.partial", "warc/*.unsealed", "warc/removed.txt"} {
+		if matches, _ := filepath.Glob(filepath.Join(k.store(), pattern)); matches != nil {
+			found = append(found, pattern)
+		}
+	}
+	return fmt.Sprint(found, " and ", len(k.warcFiles(k.store())), " files")
 }
 
 func TestKillsOfPruneAndMigrationLoseNothing(t *testing.T) {
 	k, random := newKeeper(t), rand.New(rand.NewPCG(20, 200))
 	nights := k.twin(storeV1, "")
-	blog := newBlogroll(40)
+	blog := newBlogroll(20)
 	for n := range 8 {
 		nights.simulateNights(blog, n, n+1)
 	}
@@ -99,7 +135,7 @@ func TestKillsOfPruneAndMigrationLoseNothing(t *testing.T) {
 		store string
 		args  []string
 		want  map[string]bool
-		takes time.Duration
+		steps int
 	}{
 		{store: storeV1, args: []string{"accept", "https://a.test/essay"}},
 		{store: nights.store(), args: []string{"prune"}},
@@ -107,8 +143,9 @@ func TestKillsOfPruneAndMigrationLoseNothing(t *testing.T) {
 	}
 	for i := range jobs {
 		whole := k.twin(jobs[i].store, "")
-		jobs[i].takes, _ = whole.runFrom("index.db.new", time.Hour, nil, jobs[i].args...)
-		jobs[i].want = whole.facts()
+		progress := changesIn(whole.store())
+		whole.killAt(math.MaxInt, progress, nil, jobs[i].args...)
+		jobs[i].steps, jobs[i].want = progress(), whole.facts()
 	}
 	left := map[string]int{}
 	for kills, round := 0, 0; kills < *storeKills; round++ {
@@ -117,15 +154,12 @@ func TestKillsOfPruneAndMigrationLoseNothing(t *testing.T) {
 		}
 		job := &jobs[kills%len(jobs)]
 		victim := k.twin(job.store, "")
-		ran, killed := victim.runFrom("index.db.new", time.Duration(random.Float64()*float64(job.takes)), nil, job.args...)
-		if !killed {
-			job.takes = ran
+		if !victim.killAt(1+random.IntN(job.steps), changesIn(victim.store()), nil, job.args...) {
 			continue
 		}
 		kills++
 		when := fmt.Sprintf("kill %d, of %v", kills, job.args)
-		_, err := os.Stat(filepath.Join(victim.store(), "index.db.new"))
-		left[fmt.Sprintf("%s, before the swap: %t", job.args[0], err == nil)]++
+		left[job.args[0]+": "+victim.leftovers()]++
 
 		victim.run("verify")
 		victim.wantAmong(job.want, when)
