@@ -51,7 +51,7 @@ func TestExtract(t *testing.T) {
 
 func TestExtractOtherKinds(t *testing.T) {
 	a, err := Extract("text/plain; charset=iso-8859-1", []byte("caf\xe9\n  <b>"), "https://example.org/")
-	if markdown, _ := a.Markdown(); err != nil || a.Text != "café\n  <b>" || markdown != a.Text {
+	if markdown, _ := a.Markdown(); err != nil || a.Text != "café\n  <b>" || markdown != "café\n  \\<b>" {
 		t.Errorf("plain text gives %+v, %v", a, err)
 	}
 	if _, err := Extract("image/png", []byte("\x89PNG"), "https://example.org/"); !errors.Is(err, ErrNoText) {

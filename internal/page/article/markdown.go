@@ -18,16 +18,24 @@ import (
 // can make far larger than their markup. Past it, cells become plain text.
 const maxCells = 1 << 20
 
+var (
+	// inText keeps plain text from opening a tag, a link or a picture.
+	inText = strings.NewReplacer(`\`, `\\`, "<", `\<`, "[", `\[`)
+	// inFormula does so where the dollar signs are not understood, in ways that TeX reads the same.
+	inFormula = strings.NewReplacer("<", `\lt `, "](", "] (", "`", `\lq `)
+)
+
 // Markdown returns the article's body as Markdown, without the title. An
 // article with no HTML gives its text.
 func (a Article) Markdown() (string, error) {
 	if a.HTML == "" {
-		return a.Text, nil
+		return inText.Replace(a.Text), nil
 	}
 	doc, err := goquery.NewDocumentFromReader(strings.NewReader(a.HTML))
 	if err != nil {
 		return "", fmt.Errorf("convert to Markdown: %w", err)
 	}
+	keepCodeInert(doc)
 	plugins := []converter.Plugin{base.NewBasePlugin(), commonmark.NewCommonmarkPlugin(), strikethrough.NewStrikethroughPlugin()}
 	if gridSize(doc) <= maxCells {
 		plugins = append(plugins, table.NewTablePlugin(table.WithCellPaddingBehavior(table.CellPaddingBehaviorMinimal),
@@ -48,9 +56,18 @@ func (a Article) Markdown() (string, error) {
 	return string(markdown), nil
 }
 
-// renderFormula writes TeX, with no "<" that could open a tag where the dollar signs are not understood.
+// keepCodeInert removes what would end a piece of code early, and so make markup of the rest.
+func keepCodeInert(doc *goquery.Document) {
+	doc.Find("code[class*='`'], code[class*='<']").RemoveAttr("class")
+	for _, code := range doc.Find("td, th").Find("code, kbd, samp, tt, var, pre").EachIter() {
+		if strings.Contains(code.Text(), "|") {
+			code.ReplaceWithNodes(textNode(code.Text()))
+		}
+	}
+}
+
 func renderFormula(_ converter.Context, w converter.Writer, math *html.Node) converter.RenderStatus {
-	w.WriteString(strings.ReplaceAll(formula(math), "<", `\lt `))
+	w.WriteString(inFormula.Replace(formula(math)))
 	return converter.RenderSuccess
 }
 
