@@ -4,8 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
+	"sync/atomic"
 
 	"github.com/spf13/cobra"
 
@@ -44,7 +43,7 @@ Exit status: 0, done; 1, the store has damage, and nothing was changed;
 	flags.UintVar(&o.Policy.Daily, "keep-daily", 0, "keep each URL's last capture of its last `n` days, and thin out the rest")
 	flags.UintVar(&o.Policy.Monthly, "keep-monthly", 0, "the same, of its last `n` months")
 	flags.UintVar(&o.Policy.Yearly, "keep-yearly", 0, "the same, of its last `n` years")
-	flags.StringArrayVar(&o.exclude, "exclude", nil, "take down all that names a URL with this `pattern`: text with * for anything, or a regular expression")
+	flags.StringArrayVar(&o.exclude, "exclude", nil, "take down all that names a URL with this `pattern`: text with * for anything, or a regular expression that starts with ^")
 	flags.BoolVar(&o.dryRun, "dry-run", false, "show what would go and which hosts take the room, and change nothing")
 	flags.BoolVar(&o.DropDamaged, "drop-damaged", false, "give up what is damaged or lost, so that the store verifies again")
 	// The file's patterns say what not to check, which is no reason to drop a capture.
@@ -54,13 +53,19 @@ Exit status: 0, done; 1, the store has damage, and nothing was changed;
 }
 
 func runPrune(ctx context.Context, a *app, o *pruneOptions) (err error) {
-	// As from a shell variable that is not set.
-	if slices.ContainsFunc(o.exclude, func(pattern string) bool { return strings.TrimSpace(pattern) == "" }) {
-		return errors.New("--exclude: an empty pattern would take everything down")
-	}
-	o.Exclude, err = config.Patterns(o.exclude)
+	matches, err := config.TakedownPatterns(o.exclude)
 	if err != nil {
 		return fmt.Errorf("--exclude: %w", err)
+	}
+	var matched atomic.Bool
+	if matches != nil {
+		o.Exclude = func(url string) bool {
+			goes := matches(url)
+			if goes {
+				matched.Store(true)
+			}
+			return goes
+		}
 	}
 	if o.dryRun {
 		return a.read(func(pages saved.Pages) error {
@@ -83,6 +88,10 @@ func runPrune(ctx context.Context, a *app, o *pruneOptions) (err error) {
 		fmt.Fprintln(a.stdout, prune.Summary(plan))
 		if o.Exclude == nil {
 			return nil
+		}
+		if !matched.Load() {
+			a.console.note("nothing was taken down, as no URL in the store matches; a regular expression must start with ^, end with $ or have a backslash")
+			return viewer.ForgetSearch(searchCacheDir(), a.storeDir) // a killed takedown may have left that alone
 		}
 		a.console.note("backups and exports still have what was taken down, a backup until backup --delete; add the patterns to exclude in holdfast.toml, or the next run fetches it again")
 		return viewer.ForgetSearch(searchCacheDir(), a.storeDir)

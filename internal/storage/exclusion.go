@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/holdfast/holdfast/internal/page/document"
 	"github.com/holdfast/holdfast/internal/storage/index"
 	"github.com/holdfast/holdfast/link"
 )
@@ -29,7 +31,8 @@ func (x exclusion) answer(u link.URL, location string) bool {
 }
 
 func (x exclusion) record(p *fileRecord) bool {
-	return x.answer(link.URL(p.TargetURI), p.http.Get("Location")) || x.url(p.http.Get("Referer"))
+	refresh, _ := document.ParseRefresh(p.http.Get("Refresh"))
+	return x.answer(link.URL(p.TargetURI), cmp.Or(p.http.Get("Location"), refresh)) || x.url(p.http.Get("Referer"))
 }
 
 func (x exclusion) finding(u link.URL, f link.Finding) bool {

@@ -80,6 +80,9 @@ func (r *Reader) PlanPrune(ctx context.Context, opts PruneOptions) (*PrunePlan, 
 	if err := r.markDamaged(p.Damage); err != nil {
 		return nil, err
 	}
+	if err := p.surveyDrawings(ctx); err != nil {
+		return nil, err
+	}
 	if err := p.surveyRecords(ctx); err != nil {
 		return nil, err
 	}
@@ -139,6 +142,30 @@ func (p *PrunePlan) surveyFile(ctx context.Context, file *File) (journals []exte
 }
 
 func (r Record) isAt(place *fileRecord) bool { return r.File == place.file && r.Offset == place.offset }
+
+// surveyDrawings finds what a browser made of excluded pages alone. A route's records have the URL without the route.
+func (p *PrunePlan) surveyDrawings(ctx context.Context) error {
+	if p.exclude == nil {
+		return nil
+	}
+	stays := map[string]bool{}
+	for c, err := range p.reader.Captures("") {
+		if err := cmp.Or(err, ctx.Err()); err != nil {
+			return err
+		}
+		for _, id := range c.ownRecords() {
+			if id != c.RecordID {
+				stays[id] = stays[id] || !p.exclude.entry(entry{Capture: &c})
+			}
+		}
+	}
+	for id, isNeeded := range stays {
+		if !isNeeded {
+			p.gone[id] = true
+		}
+	}
+	return nil
+}
 
 func (p *PrunePlan) surveyRecords(ctx context.Context) error {
 	var revisits []string

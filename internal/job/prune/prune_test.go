@@ -170,3 +170,36 @@ func TestTheNightlyRevisitsOfFormat1Go(t *testing.T) {
 		t.Errorf("%d 304s and %d redirects are left", unmodified, redirects)
 	}
 }
+
+func TestATakedownExposesAndLeavesNothing(t *testing.T) {
+	l := newLab(t)
+	l.capture("https://a.test/public.gif", 0, "image/gif", "GIF89a public", false)
+	l.capture("https://a.test/withdrawn", 1, "text/html", `<img src="https://cdn.test/unmarked.gif"><img src="/public.gif">`, true)
+	l.capture("https://cdn.test/unmarked.gif", 2, "image/gif", "GIF89a secret", false)
+	l.capture("https://app.test/", 0, "text/html", "<div id=root></div>", false)
+	l.check(l.store.Sync())
+	shell, _, err := l.store.Newest("https://app.test/", storage.Good, time.Time{})
+	l.check(err)
+	for _, route := range []string{"stays", "withdrawn"} {
+		drawing, _, err := l.store.KeepDrawing(l.Context(), storage.Drawn{URL: shell.URL, HTML: []byte(route), PNG: []byte("the same screen")})
+		l.check(err)
+		l.check(l.store.Sync())
+		l.store.SaveCapture(storage.Capture{URL: shell.URL + link.URL("#/"+route), At: day(1), RecordID: shell.RecordID, Drawing: drawing,
+			Standing: storage.Good, Finding: shell.Finding})
+	}
+
+	_, err = Job{Exclude: func(url string) bool { return strings.Contains(url, "withdrawn") }}.Run(l.Context(), l.store)
+	l.check(err)
+	store := storage.Of(storetest.Open(t, l.dir))
+	var left []string
+	for record, err := range store.Records() {
+		l.check(err)
+		content, err := store.Content(record, 100)
+		l.check(err)
+		left = append(left, string(content))
+	}
+	slices.Sort(left)
+	if want := []string{"<div id=root></div>", "GIF89a public", "stays", "the same screen"}; !slices.Equal(left, want) {
+		t.Errorf("left %q, want %q", left, want)
+	}
+}

@@ -5,7 +5,10 @@ import (
 	"errors"
 
 	"github.com/holdfast/holdfast/internal/storage"
+	"github.com/holdfast/holdfast/internal/storage/recorded"
+	"github.com/holdfast/holdfast/internal/storage/scratch"
 	"github.com/holdfast/holdfast/internal/ui/saved"
+	"github.com/holdfast/holdfast/link"
 )
 
 // ErrDamage is returned, with the plan, for a store whose damage the job may not give up.
@@ -41,7 +44,14 @@ func (j Job) Run(ctx context.Context, store *storage.Store) (*storage.PrunePlan,
 }
 
 func (j Job) options(ctx context.Context, store *storage.Reader, applied func(*retention)) (storage.PruneOptions, error) {
-	opts := storage.PruneOptions{Exclude: j.Exclude}
+	var opts storage.PruneOptions
+	if j.Exclude != nil {
+		exposed, err := recorded.ExposedWithout(ctx, store, scratch.In(store.Dir()), j.Exclude)
+		if err != nil {
+			return opts, err
+		}
+		opts.Exclude = func(url string) bool { return j.Exclude(url) || exposed[link.URL(url)] }
+	}
 	if j.Policy == (Policy{}) {
 		return opts, nil
 	}

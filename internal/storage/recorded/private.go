@@ -25,6 +25,8 @@ func IsPrivate(u link.URL, f link.Finding) bool { return f.Private || u.HasSecre
 type Privacy struct {
 	store *storage.Reader
 	space *scratch.Space
+	// ignored matches the private pages that the survey is to do without.
+	ignored func(url string) bool
 	// marked has the IDs of the records that are marked as private.
 	marked *scratch.Set[string]
 	// markedURLs has the URLs of those records.
@@ -39,7 +41,11 @@ type Privacy struct {
 
 // Survey finds out what is private in a store. The result may be used for as long as ctx and space last.
 func Survey(ctx context.Context, store *storage.Reader, space *scratch.Space) (*Privacy, error) {
-	p := &Privacy{store: store, space: space,
+	return survey(ctx, store, space, func(string) bool { return false })
+}
+
+func survey(ctx context.Context, store *storage.Reader, space *scratch.Space, ignored func(url string) bool) (*Privacy, error) {
+	p := &Privacy{store: store, space: space, ignored: ignored,
 		marked: scratch.NewSet[string](space), markedURLs: scratch.NewSet[link.URL](space), doubted: scratch.NewSet[link.URL](space)}
 	p.handedOut = sync.OnceValues(func() (*scratch.Set[link.URL], error) { return p.findHandedOut(ctx) })
 	err := p.findDoubted(ctx)

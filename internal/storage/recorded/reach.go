@@ -113,7 +113,7 @@ func (p *Privacy) findDoubted(ctx context.Context) error {
 			p.marked.Add(record.ID)
 			p.markedURLs.Add(record.URL)
 		}
-		return record.Private || record.URL.HasSecret()
+		return (record.Private || record.URL.HasSecret()) && !p.ignored(string(record.URL))
 	})
 	if err != nil {
 		return err
@@ -183,7 +183,7 @@ func (p *Privacy) doubtFollowed(ctx context.Context, leads *scratch.List[lead]) 
 		if err != nil {
 			return reached, err
 		}
-		if followed {
+		if followed && !p.ignored(string(l.To)) {
 			p.doubted.Add(l.To)
 			reached.add(answers)
 		}
@@ -221,7 +221,7 @@ func (p *Privacy) citedInPrivate(ctx context.Context) (*scratch.List[lead], erro
 	leads, private := scratch.NewList[lead](p.space), scratch.NewSet[string](p.space)
 	pages, err := p.store.CitingFiles("http")
 	for _, page := range pages {
-		if ref, err := link.Parse(page); err == nil && p.isPrivatePage(ref.URL) {
+		if ref, err := link.Parse(page); err == nil && !p.ignored(page) && p.isPrivatePage(ref.URL) {
 			private.Add(page)
 		}
 	}

@@ -172,3 +172,21 @@ func FuzzLoad(f *testing.F) {
 		}
 	})
 }
+
+func TestTakedownPatterns(t *testing.T) {
+	for pattern, urls := range map[string][2]string{ // one that goes, and one that stays
+		"a.test/news/*":            {"https://a.test/news/1", "https://a.test/newsletter/1"},
+		"a.test/?p=1":              {"https://a.test/?p=1", "https://a.test/p=1"},
+		"a.test/Kelp_(plant)":      {"https://a.test/Kelp_(plant)", "https://a.test/Kelp_plant"},
+		"a.test/café":              {"https://a.test/caf%C3%A9", "https://a.test/cafe"},
+		"https://A.test/Essay":     {"https://a.test/Essay", "https://a.test/essay"},
+		"https://a.test/#/gone":    {"https://a.test/#/gone", "https://a.test/"},
+		`a\.test/\d+$`:             {"https://a.test/12", "https://a.test/12/a"},
+		"^https://(a|b).test/gone": {"https://b.test/gone", "https://c.test/gone"},
+	} {
+		matches, err := TakedownPatterns([]string{pattern})
+		if err != nil || !matches(urls[0]) || matches(urls[1]) {
+			t.Errorf("%s does not tell %q apart: %v", pattern, urls, err)
+		}
+	}
+}

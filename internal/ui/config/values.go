@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/holdfast/holdfast/link"
 	"golang.org/x/net/http/httpproxy"
 )
 
@@ -55,7 +56,7 @@ func Patterns(patterns []string) (func(url string) bool, error) {
 		if pattern == "" {
 			return nil, errors.New("an empty pattern would match every link")
 		}
-		choices = append(choices, strings.ReplaceAll(regexp.QuoteMeta(pattern), `\*`, ".*"))
+		choices = append(choices, globExpression(pattern))
 		if _, err := regexp.Compile(pattern); err == nil {
 			choices = append(choices, "(?:"+pattern+")")
 		} else if !strings.ContainsAny(pattern, "*/") {
@@ -70,6 +71,40 @@ func Patterns(patterns []string) (func(url string) bool, error) {
 		return nil, err
 	}
 	return expression.MatchString, nil
+}
+
+// TakedownPatterns is [Patterns] for what is to be destroyed, where a second reading must not
+// match more than was meant. A pattern is a regular expression only if it plainly is one, and it
+// matches a URL as it is cited too: without escapes, or with capitals in its host.
+func TakedownPatterns(patterns []string) (func(url string) bool, error) {
+	var choices []string
+	for _, pattern := range patterns {
+		if strings.TrimSpace(pattern) == "" { // as from a shell variable that is not set
+			return nil, errors.New("an empty pattern would take everything down")
+		}
+		if strings.HasPrefix(pattern, "^") || strings.HasSuffix(pattern, "$") || strings.Contains(pattern, `\`) {
+			if _, err := regexp.Compile(pattern); err != nil {
+				return nil, fmt.Errorf("pattern %q: %w", pattern, err)
+			}
+			choices = append(choices, "(?:"+pattern+")")
+			continue
+		}
+		choices = append(choices, globExpression(pattern))
+		if ref, err := link.Parse(pattern); err == nil && (ref.Fragment == "" || ref.Route() != "") {
+			choices = append(choices, globExpression(string(ref.Page())))
+		}
+	}
+	if choices == nil {
+		return nil, nil
+	}
+	expression, err := regexp.Compile(strings.Join(choices, "|"))
+	return func(url string) bool {
+		return expression.MatchString(url) || expression.MatchString(link.Unescape(url))
+	}, err
+}
+
+func globExpression(pattern string) string {
+	return strings.ReplaceAll(regexp.QuoteMeta(pattern), `\*`, ".*")
 }
 
 // Proxy returns the choice of proxy for each URL: the one given or else those of
