@@ -4,6 +4,7 @@ package baseline
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -94,6 +95,38 @@ func word(text string) string {
 // key names a link wherever it is cited: by its address or, on disk, by the path that it leads to.
 func key(r *link.Result) string { return word(cmp.Or(r.Target, r.URL)) }
 
+// secretKey is the key of a link that the file must not show, since it is committed.
+func secretKey(r *link.Result) string {
+	sum := sha256.Sum256([]byte(key(r)))
+	return fmt.Sprintf("private:%x", sum[:12])
+}
+
+// citing returns the first file that cites a link, or else the first page, and whether both may be shown.
+// A link that is in a file is no more secret than that file.
+func citing(r *link.Result) (name string, shown bool) {
+	var pages, files []string
+	for _, citation := range r.Cited {
+		if strings.Contains(citation.File, "://") {
+			pages = append(pages, citation.File)
+		} else {
+			files = append(files, citation.File)
+		}
+	}
+	if len(files) > 0 {
+		return slices.Min(files), true
+	}
+	pages = slices.DeleteFunc(pages, hasSecret)
+	if len(pages) > 0 {
+		name = slices.Min(pages)
+	}
+	return name, !r.Private && !hasSecret(r.URL)
+}
+
+func hasSecret(address string) bool {
+	ref, err := link.Parse(address)
+	return err == nil && ref.Page().HasSecret()
+}
+
 // fileWord spells a citing file the same on every machine.
 func fileWord(name string) string {
 	if workDir, err := os.Getwd(); err == nil && filepath.IsAbs(name) {
@@ -115,20 +148,29 @@ func (b *Baseline) Add(r *link.Result) (known bool) {
 	}
 	key := key(r)
 	old, listed := b.old[key]
+	if !listed && len(b.old) > 0 && r.Via != link.ViaDisk {
+		key = secretKey(r)
+		old, listed = b.old[key]
+	}
 	if listed {
 		b.seen[key] = true
 	}
 	switch noEvidence := r.Reason.Unasked() || r.Reason == link.Offline; {
 	case listed && noEvidence:
 		b.now[key] = old
-	case isBad:
-		now := entry{verdict: r.Verdict}
-		if len(r.Cited) > 0 {
-			now.file = fileWord(slices.MinFunc(r.Cited, func(a, b link.Citation) int { return strings.Compare(a.File, b.File) }).File)
-		}
-		b.now[key] = now
+	case isBad && r.Reason != link.OutOfTime: // which says nothing of the link
+		b.enter(r)
 	}
 	return isBad && listed && (old.verdict == link.Dead || r.Verdict == link.Unknown)
+}
+
+func (b *Baseline) enter(r *link.Result) {
+	file, shown := citing(r)
+	if shown {
+		b.now[key(r)] = entry{r.Verdict, fileWord(file)}
+	} else {
+		b.now[secretKey(r)] = entry{verdict: r.Verdict}
+	}
 }
 
 // Finish keeps the entries that the run had no cause to meet, given the files whose every

@@ -2,6 +2,8 @@ package baseline
 
 import (
 	"os"
+	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -65,4 +67,29 @@ func FuzzParse(f *testing.F) {
 			t.Errorf("%q is not read back: %v", url, err)
 		}
 	})
+}
+
+func TestTheFileShowsNoSecretAndNothingUnasked(t *testing.T) {
+	private := result("https://a.test/plan", link.NotFound, "https://wiki.test/draft")
+	private.Private = true
+	results := []*link.Result{private, result("https://a.test/f?token=hunter2", link.NotFound, "https://blog.test/"),
+		result("https://a.test/open", link.NotFound, "https://blog.test/draft?token=hunter2")}
+	first, _ := Parse(nil)
+	for _, r := range append(results, result("https://a.test/late", link.OutOfTime, "a.md")) {
+		first.Add(r)
+	}
+	path := filepath.Join(t.TempDir(), Name)
+	if err := first.Write(path); err != nil {
+		t.Fatal(err)
+	}
+	written, _ := os.ReadFile(path)
+	if regexp.MustCompile("plan|draft|hunter2|late").Match(written) {
+		t.Errorf("the file has:\n%s", written)
+	}
+	next, _ := Parse(written)
+	for _, r := range results {
+		if !next.Add(r) {
+			t.Errorf("%s is not known from:\n%s", r.URL, written)
+		}
+	}
 }
