@@ -159,7 +159,8 @@ func (r *run) takeDrawn(o *outcome, d drawing, keep bool, n need) error {
 		r.parsing <- struct{}{}
 		defer func() { <-r.parsing }()
 		whole := len(d.page.HTML) <= document.MaxSize
-		n.read(Content{URL: at, Type: storage.DrawnType, Body: d.page.HTML, Whole: whole, digest: warc.Digest(sha256.Sum256(d.page.HTML)), drawn: true})
+		n.read(Content{URL: at, Type: storage.DrawnType, Body: d.page.HTML, Whole: whole, Private: d.loads.private,
+			digest: warc.Digest(sha256.Sum256(d.page.HTML)), drawn: true})
 	}
 	return nil
 }

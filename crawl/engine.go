@@ -152,7 +152,8 @@ func (e *Engine) Get(ctx context.Context, cited string) (Content, error) {
 		return Content{}, err
 	}
 	var content Content
-	o := newCheckPolicy(r).load(ref.URL, need{anyKind: true, beside: true, read: func(c Content) { content = c.clone() }})
+	o := newCheckPolicy(r).load(ref.URL, need{anyKind: true, beside: true, private: ref.URL.HasSecret(),
+		read: func(c Content) { content = c.clone() }})
 	switch {
 	case r.failure() != nil:
 		return Content{}, r.failure()
@@ -161,7 +162,19 @@ func (e *Engine) Get(ctx context.Context, cited string) (Content, error) {
 	case !o.Verdict.Works():
 		return Content{}, &link.Failure{Finding: o.Finding}
 	}
+	if content.Private {
+		return content, e.rememberPrivate(content.URL, o)
+	}
 	return content, nil
+}
+
+// rememberPrivate saves the verdict on a private page, from which exports learn that its links are private.
+func (e *Engine) rememberPrivate(u link.URL, o outcome) error {
+	prior, err := e.store.Link(u)
+	if err == nil {
+		e.store.SaveCheck(prior, storage.Check{At: o.at, Finding: o.atEnd})
+	}
+	return err
 }
 
 // Allow lets requests go to the scheme, host and port of a URL that the user

@@ -78,6 +78,8 @@ type Content struct {
 	Type  string
 	Body  []byte
 	Whole bool // false if it broke off, or is past the 16 MiB that parsers see
+	// Private says that it took a secret to read, so that what it links to is private too.
+	Private bool
 
 	digest string
 	// drawn says that a browser drew it, and undrawn that it lacks what one would.
@@ -255,7 +257,7 @@ func (r *run) readResponse(response *web.Response, n need) (warning link.Warning
 		warning = link.WarnTooLarge // links and assets may lie past what was parsed
 	}
 	n.read(Content{URL: response.URL, Type: response.Header.Get("Content-Type"), Body: body, Whole: whole,
-		digest: warc.Digest(wire.Body.Sum()), undrawn: n.undrawn})
+		Private: response.Private, digest: warc.Digest(wire.Body.Sum()), undrawn: n.undrawn})
 	return warning, nil
 }
 
@@ -271,6 +273,6 @@ func (r *run) readStored(record storage.Record, n need) error {
 		return err
 	}
 	n.read(Content{URL: record.URL, Type: record.ContentType, Body: body, Whole: err == nil && len(body) < document.MaxSize,
-		digest: record.Digest, drawn: record.Type == warc.Conversion, undrawn: n.undrawn})
+		Private: record.Private, digest: record.Digest, drawn: record.Type == warc.Conversion, undrawn: n.undrawn})
 	return nil
 }

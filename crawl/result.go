@@ -12,6 +12,7 @@ import (
 func (v *visit) results() []link.Result {
 	common := link.Result{Finding: v.check.Finding, CheckedAt: v.check.At.UTC().Truncate(time.Second),
 		Cached: !v.web.During(v.check.At), Was: v.prior.Last.Verdict, Warnings: v.warnings}
+	common.Private = common.Private || v.isCitedInPrivate() // even if it was not asked about
 	if v.check.Drifted && common.Verdict.Works() {
 		common.Warnings = append(common.Warnings, link.WarnDrifted)
 	}

@@ -64,7 +64,13 @@ func (v *visit) warn(warning link.Warning) {
 
 // isPrivate reports whether the link was reached through a secret: on a private
 // page, or in the address that the user gave. What a public page links to is public.
-func (v *visit) isPrivate() bool { return v.task.Private || v.task.Depth == 0 && v.url.HasSecret() }
+func (v *visit) isPrivate() bool {
+	return v.task.Private || v.task.Depth == 0 && v.url.HasSecret() || v.isCitedInPrivate()
+}
+
+func (v *visit) isCitedInPrivate() bool {
+	return len(v.task.Mentions) > 0 && !slices.ContainsFunc(v.task.Mentions, func(m link.Mention) bool { return !m.Private })
+}
 
 // isSeed reports whether a crawl or a walk starts at the link. A sitemap's entries have no depth either, but are cited in it.
 func (v *visit) isSeed() bool {

@@ -15,6 +15,8 @@ type Mention struct {
 	URL string // as cited, with the escapes of the file's format undone
 	// Text is the words that a reader clicks, if known. A page whose title has them vouches for the link.
 	Text string `json:",omitempty"`
+	// Private says that it is on a page that took a secret to read. A link with no other mention is private too.
+	Private bool `json:",omitempty"`
 	Citation
 }
 

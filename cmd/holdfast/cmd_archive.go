@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"iter"
 	"os"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -68,7 +67,7 @@ func (o *archiveOptions) runWithServices(cmd *cobra.Command, a *app, args []stri
 	if err != nil {
 		return err
 	}
-	guard := confidential.New(opts, slices.Concat(job.From, job.Sites)...)
+	guard := confidential.New(opts)
 	return o.engine.run(cmd.Context(), a, func(ctx context.Context, engine *crawl.Engine, store *storage.Store) error {
 		job.Use(engine)
 		threads := &discussions.Job{Engine: engine, Store: store, Guard: guard, MaxAge: opts.MaxAge.Captures}

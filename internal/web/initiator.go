@@ -19,7 +19,7 @@ type Initiator struct {
 func (c *Client) InitiatorOf(page *Response) *Initiator {
 	addr, err := netip.ParseAddr(page.Wire.Addr)
 	isLocal := !isPublic(page.URL) || err == nil && !fetch.IsPublic(addr)
-	return &Initiator{url: page.URL, hasCredentials: c.opts.HasSecretsFor(page.URL), isLocal: isLocal}
+	return &Initiator{url: page.URL, hasCredentials: len(c.opts.ruleFor(page.URL).Header) > 0, isLocal: isLocal}
 }
 
 // mayUseCredentials reports whether a request for u gets what the user gave for u's host. A nil initiator is the user.

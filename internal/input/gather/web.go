@@ -14,12 +14,22 @@ import (
 // maxSitemaps is the protocol's limit for one index.
 const maxSitemaps = 50_000
 
+// linksOf returns the links of a page, which are as private as it is, and the sitemaps that it lists.
+func linksOf(page crawl.Content) (extract.File, []link.URL, error) {
+	file, sitemaps, err := extract.Served(page.URL, page.Type, page.Body)
+	for i := range file.Links {
+		file.Links[i].Private = page.Private || page.URL.HasSecret()
+	}
+	return file, sitemaps, err
+}
+
 // from takes the links of a page, feed or sitemap, and of the sitemaps that an index lists.
 func (j *Job) from(ctx context.Context, address string, take func(extract.File, error) bool) bool {
 	if err := j.engine.Allow(address); err != nil {
 		return take(extract.File{}, err)
 	}
 	seen := map[link.URL]bool{}
+	private := false // once one is, so are the sitemaps that follow
 	for queue := []string{address}; len(queue) > 0; queue = queue[1:] {
 		var file extract.File
 		var sitemaps []link.URL
@@ -29,7 +39,9 @@ func (j *Job) from(ctx context.Context, address string, take func(extract.File, 
 		}
 		if err == nil {
 			seen[content.URL] = true
-			file, sitemaps, err = extract.Served(content.URL, content.Type, content.Body)
+			private = private || content.Private
+			content.Private = private
+			file, sitemaps, err = linksOf(content)
 		}
 		for _, u := range sitemaps {
 			if !seen[u] && len(seen) <= maxSitemaps {
@@ -67,7 +79,7 @@ func (j *Job) site(ctx context.Context, address string, take func(extract.File, 
 		scope := crawl.Scope{Seeds: []string{address}, Depth: -1}
 		walkErr = j.engine.Walk(ctx, scope, func(c crawl.Content) {
 			if kind := document.KindOf(c.Type, c.Body); kind == document.HTML || kind == document.XML {
-				file, _, err := extract.Served(c.URL, c.Type, c.Body)
+				file, _, err := linksOf(c)
 				pages <- page{file, err}
 			}
 		}, func(result link.Result) error {

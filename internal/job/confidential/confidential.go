@@ -6,7 +6,6 @@ import (
 	"errors"
 	"iter"
 	"net/netip"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -22,21 +21,11 @@ import (
 type Guard struct {
 	opts      crawl.Options
 	protected sync.Map // the URLs that are cited with credentials anywhere
-	// closed holds the origins of the input pages that are named with a secret.
-	closed    map[string]bool
 	addresses memo.Memo[string, []netip.Addr]
 }
 
-// New returns the guard for a run that has these options, and takes links from these pages and sites.
-func New(opts crawl.Options, pages ...string) *Guard {
-	g := &Guard{opts: opts, closed: map[string]bool{}}
-	for _, page := range pages {
-		if ref, err := link.Parse(page); err == nil && (ref.User != nil || ref.URL.HasSecret()) {
-			g.closed[ref.URL.Origin()] = true
-		}
-	}
-	return g
-}
+// New returns the guard for a run that has these options.
+func New(opts crawl.Options) *Guard { return &Guard{opts: opts} }
 
 // Watch passes links on, and notes the credentials that their results will no longer show.
 func (g *Guard) Watch(links iter.Seq[link.Mention]) iter.Seq[link.Mention] {
@@ -66,7 +55,7 @@ func (g *Guard) Check(ctx context.Context, party string, u link.URL, result link
 		return errors.New("it was not asked about, so it is not known to be public")
 	case g.opts.HasSecretsFor(u):
 		return errors.New("its host has headers in the configuration")
-	case recorded.IsPrivate(u, result.Finding) || g.HasCredentials(u) || g.isCitedInPrivate(result):
+	case recorded.IsPrivate(u, result.Finding) || g.HasCredentials(u):
 		return errors.New("it seems to hold a secret, or was reached with one")
 	case g.hasPrivateHost(ctx, party, u, result.Cached), result.Reason == link.NoSuchDomain && hasInnerName(u):
 		return errors.New("its host is private")
@@ -75,20 +64,11 @@ func (g *Guard) Check(ctx context.Context, party string, u link.URL, result link
 	return ctx.Err()
 }
 
-// isCitedInPrivate reports whether a link is known only from pages that took a secret to read.
-func (g *Guard) isCitedInPrivate(result link.Result) bool {
-	isPublic := func(c link.Citation) bool {
-		page, err := link.Parse(c.File)
-		return err != nil || !g.closed[page.URL.Origin()] && !page.URL.HasSecret() && !g.opts.HasSecretsFor(page.URL)
-	}
-	return len(result.Cited) > 0 && !slices.ContainsFunc(result.Cited, isPublic)
-}
-
-var innerLabel = regexp.MustCompile(`(^|[.-])(corp|int|internal|intra|intranet|lan|private|vpn|staging|jira|confluence|jenkins)\d*[.-]`)
+var innerLabel = memo.Regexp(`(^|[.-])(corp|int|internal|intra|intranet|lan|private|vpn|staging|jira|confluence|jenkins)\d*[.-]`)
 
 // hasInnerName reports whether u's host looks like one that only its owner's name servers know.
 func hasInnerName(u link.URL) bool {
-	return innerLabel.MatchString(strings.TrimSuffix(u.PaceKey(), u.Domain()))
+	return innerLabel().MatchString(strings.TrimSuffix(u.PaceKey(), u.Domain()))
 }
 
 // IsPrivateAsWritten reports whether u's host is known to be private without a look-up.
