@@ -48,6 +48,11 @@ func TestANightIsNoticedWhenThereIsNews(t *testing.T) {
 		t.Errorf("exit status %d, notice %s", status, notice)
 	}
 
+	os.Mkdir(filepath.Join(dir, ".git"), 0o700)
+	os.WriteFile(filepath.Join(dir, "post.md"), []byte("[a](missing.md)"), 0o600)
+	urls = append(urls, "post.md")
+	_, _, notice = night(hook, urls...)
+	wantIn(notice, "Died: 1")
 	if _, _, notice := night(hook, urls...); notice != "" {
 		t.Errorf("a night with no news sent %s", notice)
 	}

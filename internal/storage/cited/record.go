@@ -185,7 +185,7 @@ func exists(path string) bool {
 	return !errors.Is(err, fs.ErrNotExist)
 }
 
-// Add takes in a result. For a link on disk, target is the path that it leads to.
+// Add takes in a result. For a link on disk, target is the path that it leads to, and Add fills in Was.
 func (r *Recorder) Add(reported *link.Result, target string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -201,6 +201,9 @@ func (r *Recorder) Add(reported *link.Result, target string) {
 		now.Target = r.names.Of(target)
 	}
 	earlier := r.earlier[now.key]
+	if earlier != nil && now.Via == link.ViaDisk {
+		reported.Was = earlier.Verdict // which only the file's report remembers
+	}
 	if _, ok := r.renewed[now.Cited]; ok {
 		r.renewed[now.Cited] = true
 	}
