@@ -97,7 +97,7 @@ func (k *keeper) simulateNights(b blogroll, from, to int) {
 	k.check(store.Close())
 }
 
-// timeNight runs the program on a copy of the store, against the pages of a night.
+// timeNight runs the program against the pages of a night.
 func (k *keeper) timeNight(b blogroll, night int) (wall, cpu time.Duration) {
 	sites, list := map[string]webtest.Site{}, ""
 	for i := range b.texts {
@@ -115,9 +115,8 @@ func (k *keeper) timeNight(b blogroll, night int) (wall, cpu time.Duration) {
 	for host, site := range sites {
 		k.web.Handle(host, site)
 	}
-	twin := k.twin(k.store(), "")
-	k.check(os.WriteFile(filepath.Join(twin.dir, "links.txt"), []byte(list), 0o600))
-	cmd := process(k.web, twin.dir, append(archiveAgain("links.txt"), "--strict")...)
+	k.check(os.WriteFile(filepath.Join(k.dir, "links.txt"), []byte(list), 0o600))
+	cmd := process(k.web, k.dir, append(archiveAgain("links.txt"), "--strict")...)
 	began := time.Now()
 	k.check(cmd.Run())
 	return time.Since(began), cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
@@ -139,10 +138,15 @@ func TestYearsOfNights(t *testing.T) {
 		first.simulateNights(blog, 0, 1)
 		last.simulateYears(blog)
 	}
-	for range 3 {
-		wall, cpu := first.timeNight(blog, 1)
-		lastWall, lastCPU := last.timeNight(blog, 365**years)
-		t.Logf("the second night takes %v (%v of processor), the night after the last %v (%v)", wall, cpu, lastWall, lastCPU)
+	// A run compares a changed page with its cited copy once. The simulation has not, so
+	// the first real night after it does that for every link, and the later ones are usual.
+	young, old := first.twin(first.store(), ""), last.twin(last.store(), "")
+	for n := range 5 {
+		firstWall, firstCPU := (&keeper{t, web, t.TempDir()}).timeNight(blog, 0)
+		youngWall, youngCPU := young.timeNight(blog, 1+n)
+		oldWall, oldCPU := old.timeNight(blog, 365**years+n)
+		t.Logf("night 1 takes %v (%v of processor), night %d %v (%v), night %d %v (%v)",
+			firstWall, firstCPU, 2+n, youngWall, youngCPU, 365**years+n+1, oldWall, oldCPU)
 	}
 }
 
