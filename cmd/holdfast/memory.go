@@ -11,7 +11,7 @@ const (
 	// headroom is the least that the heap may grow between two collections.
 	headroom = 40 << 20
 	// budget is the size up to which the heap and the stacks may double.
-	budget = 180 << 20
+	budget = 210 << 20
 	// smallestHeap is where the runtime collects first. It scales that by the same percentage.
 	smallestHeap = 4 << 20
 )

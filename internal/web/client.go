@@ -8,6 +8,7 @@ package web
 
 import (
 	"net/url"
+	"runtime"
 	"strings"
 	"sync"
 	"time"
@@ -60,7 +61,7 @@ type Client struct {
 // New returns a client that remembers in store. The caller must call [Client.Close].
 func New(store *storage.Store, opts Options) *Client {
 	c := &Client{opts: opts, store: store, started: time.Now().Truncate(time.Millisecond)}
-	c.maxHosts = hostsFor(descriptorLimit(), opts.PerHost)
+	c.maxHosts = hostsFor(descriptorLimit(), runtime.GOMAXPROCS(0), opts.PerHost)
 	c.robots.Size = 2 * MaxHosts
 	c.issuers.Size = rememberedIssuers
 	c.proof.verified = make(chan struct{})
@@ -89,6 +90,8 @@ const (
 	// MaxHosts bounds the hosts that have connections at once. One costs about
 	// 100 KB in buffers and stacks, and twice that over HTTP/2.
 	MaxHosts = 2048
+	// hostsPerCore is about as many as a core can keep at the default pace. More would only wait.
+	hostsPerCore = 512
 	// maxInFlight bounds the bodies that are in memory at once.
 	maxInFlight      = 1000
 	spareDescriptors = 48
@@ -97,10 +100,10 @@ const (
 // OpenHosts returns how many hosts may have connections at once on this machine.
 func (c *Client) OpenHosts() int { return c.maxHosts }
 
-func hostsFor(descriptors, perHost int) int {
+func hostsFor(descriptors, cores, perHost int) int {
 	// Besides a host's connections there may be two sockets for DNS, and a spool file.
 	each := min(perHost, schedule.GroupLimit) + 3
-	return min(max((descriptors-spareDescriptors)/each, 1), MaxHosts)
+	return min(max((descriptors-spareDescriptors)/each, 1), hostsPerCore*max(cores, 2), MaxHosts)
 }
 
 // Allow lets requests go to the origin of a URL that the user named, even if its
