@@ -7,13 +7,13 @@ import (
 	"mime"
 	"net/url"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/holdfast/holdfast/internal/input/extract/format"
 	"github.com/holdfast/holdfast/internal/input/extract/site"
+	"github.com/holdfast/holdfast/internal/memo"
 	"github.com/holdfast/holdfast/internal/page/document"
 	"github.com/holdfast/holdfast/link"
 )
@@ -64,9 +64,9 @@ func newFile(name string, doc *format.Doc, resolve func(*Link, format.Ref)) File
 var filledIn = finding(link.Unresolved, "a template fills it in")
 
 // field matches a name in braces, as in a format string or an API's manual. A query may have real ones, as in TeX.
-var field = regexp.MustCompile(`^[^?]*\{[A-Za-z_][\w.]*[}(]`)
+var field = memo.Regexp(`^[^?]*\{[A-Za-z_][\w.]*[}(]`)
 
-func hasField(url string) bool { return strings.Contains(url, "{") && field.MatchString(url) }
+func hasField(url string) bool { return strings.Contains(url, "{") && field().MatchString(url) }
 
 func isRelative(ref format.Ref) bool { return ref.Role != format.Address || !hasScheme(ref.URL) }
 

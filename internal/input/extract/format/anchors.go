@@ -1,11 +1,11 @@
 package format
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
 
+	"github.com/holdfast/holdfast/internal/memo"
 	"github.com/holdfast/holdfast/internal/page/document"
 )
 
@@ -19,10 +19,10 @@ type Outline struct {
 }
 
 var (
-	metaRefresh = regexp.MustCompile(`(?i)<meta[^>]+http-equiv=["']?refresh`)
+	metaRefresh = memo.Regexp(`(?i)<meta[^>]+http-equiv=["']?refresh`)
 	// inclusion matches a Liquid or Hugo tag, with its name, and what else brings text into a page.
-	inclusion   = regexp.MustCompile(`(?m)(?:\{%-?|\{\{[<%#])[ /]*([\w-]+)|\{\{-? *[\w.]*content|^ *(?:--8<--|\{!|::: +[\w-]+(?:\.\w+|\r?$)|import .*\.mdx?['"])|\{include\}|<!-- *@include|^#+ +<!--`)
-	addsNothing = regexp.MustCompile(`^(end)?(ref|relref|link|post_url|raw|highlight|comment|if|else|figure|youtube)$`)
+	inclusion   = memo.Regexp(`(?m)(?:\{%-?|\{\{[<%#])[ /]*([\w-]+)|\{\{-? *[\w.]*content|^ *(?:--8<--|\{!|::: +[\w-]+(?:\.\w+|\r?$)|import .*\.mdx?['"])|\{include\}|<!-- *@include|^#+ +<!--`)
+	addsNothing = memo.Regexp(`^(end)?(ref|relref|link|post_url|raw|highlight|comment|if|else|figure|youtube)$`)
 )
 
 // maxForwarder is the size up to which a page that refreshes has nothing else to say.
@@ -36,7 +36,7 @@ func ReadOutline(kind Kind, data []byte) (Outline, bool) {
 		text := decode(kind, "", data)
 		return Outline{
 			Anchors:  document.Scan(document.HTML, text, document.Anchors).Anchors,
-			Forwards: len(text) <= maxForwarder && metaRefresh.Match(text),
+			Forwards: len(text) <= maxForwarder && metaRefresh().Match(text),
 		}, true
 	case kind.IsMarkdown():
 		if s, err := read(kind, "", data); err == nil {
@@ -51,8 +51,8 @@ func ReadOutline(kind Kind, data []byte) (Outline, bool) {
 // includes reports whether the text, outside its code, has a generator put more in.
 func (s *scan) includes() bool {
 	isShown := s.inSamples()
-	for _, m := range inclusion.FindAllStringSubmatchIndex(s.text, -1) {
-		if !isShown(m[0]) && (m[2] < 0 || !addsNothing.MatchString(s.text[m[2]:m[3]])) {
+	for _, m := range inclusion().FindAllStringSubmatchIndex(s.text, -1) {
+		if !isShown(m[0]) && (m[2] < 0 || !addsNothing().MatchString(s.text[m[2]:m[3]])) {
 			return true
 		}
 	}
@@ -60,24 +60,24 @@ func (s *scan) includes() bool {
 }
 
 var (
-	attributeList = regexp.MustCompile(`^\{:?[ \t]*(?:[^{}\n#%<]*[ \t])?(?:#([^\s{}]+)|id=["']?([^\s{}"']+))[^{}\n]*\}`)
-	commentID     = regexp.MustCompile(`(?:\{/\*|<!--) *#([\w-]+) *(?:\*/\}|-->)$`)
-	headingEnd    = regexp.MustCompile(`\s*\{:?[^{}]*\}$`)
-	headingMarkup = regexp.MustCompile("(`[^`]*`)" + `|\]\([^)]*\)|\]\[[^\]]*\]|</?[a-zA-Z!][^>]*>|\b_+([^_\s][^_]*)_+\b`)
+	attributeList = memo.Regexp(`^\{:?[ \t]*(?:[^{}\n#%<]*[ \t])?(?:#([^\s{}]+)|id=["']?([^\s{}"']+))[^{}\n]*\}`)
+	commentID     = memo.Regexp(`(?:\{/\*|<!--) *#([\w-]+) *(?:\*/\}|-->)$`)
+	headingEnd    = memo.Regexp(`\s*\{:?[^{}]*\}$`)
+	headingMarkup = memo.Regexp("(`[^`]*`)" + `|\]\([^)]*\)|\]\[[^\]]*\]|</?[a-zA-Z!][^>]*>|\b_+([^_\s][^_]*)_+\b`)
 	// ownLineID matches MyST's target, and its directives' option for one.
-	ownLineID = regexp.MustCompile(`(?m)^[ \t]*(?:\(([^()\s]+)\)=|:(?:name|label): +(\S+))[ \t\r]*$`)
+	ownLineID = memo.Regexp(`(?m)^[ \t]*(?:\(([^()\s]+)\)=|:(?:name|label): +(\S+))[ \t\r]*$`)
 )
 
 // heading records the anchors that GitHub and site generators give a heading.
 func (s *scan) heading(title string) {
 	title = strings.TrimSpace(title[:min(len(title), 1024)])
-	if id := commentID.FindStringSubmatch(title); id != nil {
+	if id := commentID().FindStringSubmatch(title); id != nil {
 		s.Anchors = append(s.Anchors, id[1])
 	}
-	if bare := headingEnd.ReplaceAllString(title, ""); bare != title && !strings.Contains(title[len(bare):], "#") {
+	if bare := headingEnd().ReplaceAllString(title, ""); bare != title && !strings.Contains(title[len(bare):], "#") {
 		s.Anchors = append(s.Anchors, Slug(bare)) // a generator takes the attributes off
 	}
-	slug := Slug(unescapeEntities(headingMarkup.ReplaceAllString(title, "$1$2")))
+	slug := Slug(unescapeEntities(headingMarkup().ReplaceAllString(title, "$1$2")))
 	if s.slugs == nil {
 		s.slugs = map[string]int{}
 	}
@@ -103,7 +103,7 @@ func Slug(text string) string {
 
 // attributes records the id in the attribute list that text starts with, if it has one.
 func (s *scan) attributes(text string) {
-	if m := attributeList.FindStringSubmatch(text); m != nil {
+	if m := attributeList().FindStringSubmatch(text); m != nil {
 		s.Anchors = append(s.Anchors, m[1]+m[2])
 	}
 }
@@ -111,7 +111,7 @@ func (s *scan) attributes(text string) {
 // targets records the ids that stand on lines of their own in text.
 func (s *scan) targets(text string) {
 	if containsAny(text, ")=", ":name:", ":label:") {
-		for _, m := range ownLineID.FindAllStringSubmatch(text, -1) {
+		for _, m := range ownLineID().FindAllStringSubmatch(text, -1) {
 			s.Anchors = append(s.Anchors, m[1]+m[2])
 		}
 	}

@@ -1,17 +1,18 @@
 package format
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/holdfast/holdfast/internal/memo"
 )
 
 var (
 	// The groups of asciiDocMark are a link between pluses, a plain one, a URL, a macro's
 	// name and its target, and another document. What matches without one is code.
-	asciiDocMark = regexp.MustCompile("`[^`]+`" + `|\+\+\+.+?\+\+\+|\B\+[^\s+][^+]*\+\B|\bpass:\w*\[[^\]]*\]|\\(?:https?://|link:|image:|xref:|include:)\S+` +
+	asciiDocMark = memo.Regexp("`[^`]+`" + `|\+\+\+.+?\+\+\+|\B\+[^\s+][^+]*\+\B|\bpass:\w*\[[^\]]*\]|\\(?:https?://|link:|image:|xref:|include:)\S+` +
 		`|\b(?:link:(?:\+\+|pass:\[)(.+?)(?:\+\+|\])|link:([^\s\x60\[]+)|((?i:https?://|mailto:)[^\s\x60\[\]]+))\[(?:https?://[^\s\]]*\])?` +
 		`|\b(image|xref|include)::?([^\s:\[][^\[\x60]*)\[|<<([^\s<>,]+\.adoc(?:#[^\s<>,]*)?)[,>]`)
-	imagesDir = regexp.MustCompile(`^:imagesdir:\s*(.*)`)
+	imagesDir = memo.Regexp(`^:imagesdir:\s*(.*)`)
 )
 
 // asciiDoc reads AsciiDoc, but for its listings and comments.
@@ -37,12 +38,12 @@ func (s *scan) asciiDoc() {
 		case len(line) >= 4 && strings.Trim(line, "+") == "":
 			passthrough = !passthrough
 		case strings.HasPrefix(line, ":imagesdir:") && !strings.Contains(line, "://"):
-			images = imagesDir.FindStringSubmatch(line)[1]
+			images = imagesDir().FindStringSubmatch(line)[1]
 		case strings.HasPrefix(line, ":imagesdir:"):
 			images = "{imagesdir}" // on the web, where the folder itself need not answer
 		case !strings.HasPrefix(line, "//") && containsAny(line, ":", "<<", ignoreMark):
 			first := len(s.Refs)
-			s.marked(at, at+len(line), asciiDocMark, func(groups []span) { s.asciiDocLink(groups, images) })
+			s.marked(at, at+len(line), asciiDocMark(), func(groups []span) { s.asciiDocLink(groups, images) })
 			if passthrough {
 				s.markCode(first)
 			}

@@ -1,17 +1,18 @@
 package format
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/holdfast/holdfast/internal/memo"
 )
 
 var (
 	// blockTag matches a tag of Liquid and its kin, a Hugo shortcode or a WordPress one.
 	// Its groups are the opening mark, the mark of a closing tag, and the name.
-	blockTag = regexp.MustCompile(`(\{%-?|\{\{[<%]|\[)[ \t]*(end|/[ \t]*)?([a-zA-Z][\w-]*)?`)
+	blockTag = memo.Regexp(`(\{%-?|\{\{[<%]|\[)[ \t]*(end|/[ \t]*)?([a-zA-Z][\w-]*)?`)
 	// codeName matches the names that generators and Sphinx extensions give to blocks that are not prose.
-	codeName = regexp.MustCompile(`(?i)code|highlight|prism|syntax|snippet|listing|literal|terminal|console|shell|prompt|command|` +
+	codeName = memo.Regexp(`(?i)code|highlight|prism|syntax|snippet|listing|literal|terminal|console|shell|prompt|command|` +
 		`python|jupyter|doctest|^(test(setup|cleanup|output)|text|pre|cli|bash|sh|plot|program-output|productionlist|` +
 		`math|katex|mermaid|graphviz|(plant)?uml|comment|http:example)$`)
 )
@@ -25,7 +26,7 @@ func codeBlocks(text string) []span {
 	var blocks []span
 	open := map[string]int{} // by name, where the last such tag's arguments start
 	last := ""
-	for _, m := range blockTag.FindAllStringSubmatchIndex(text, -1) {
+	for _, m := range blockTag().FindAllStringSubmatchIndex(text, -1) {
 		name, closes := last, m[4] >= 0 // Zola's {% end %} has no name
 		if m[6] >= 0 {
 			name = text[m[6]:m[7]]
@@ -39,7 +40,7 @@ func codeBlocks(text string) []span {
 		switch {
 		case !closes:
 			open[name], last = m[1], name
-		case isOpen && codeName.MatchString(name):
+		case isOpen && codeName().MatchString(name):
 			delete(open, name)
 			for len(blocks) > 0 && blocks[len(blocks)-1].start >= start {
 				blocks = blocks[:len(blocks)-1]

@@ -2,8 +2,9 @@ package format
 
 import (
 	"iter"
-	"regexp"
 	"strings"
+
+	"github.com/holdfast/holdfast/internal/memo"
 )
 
 // A cell is a field of a table. Its span leaves out the quotes.
@@ -109,7 +110,7 @@ func (s *scan) separator() byte {
 	return best
 }
 
-var header = regexp.MustCompile(`(?i)^(?:.*[,;]"?(?:url|link)"?(?:[,;]|\r?\n)|"?(?:url|link)"?[,;])`)
+var header = memo.Regexp(`(?i)^(?:.*[,;]"?(?:url|link)"?(?:[,;]|\r?\n)|"?(?:url|link)"?[,;])`)
 
 // hasHeader reports whether text starts with the header of a table of links.
-func hasHeader(text string) bool { return header.MatchString(text[:min(len(text), 1024)]) }
+func hasHeader(text string) bool { return header().MatchString(text[:min(len(text), 1024)]) }

@@ -4,10 +4,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode/utf16"
+
+	"github.com/holdfast/holdfast/internal/memo"
 )
 
 // json reads the strings of JSON and JSON Lines. It follows no structure, so
@@ -142,7 +143,7 @@ func (s *scan) members(of span, visit func(key string, value span)) {
 	}
 }
 
-var blockScalar = regexp.MustCompile(`^[|>][-+\d]*$`)
+var blockScalar = memo.Regexp(`^[|>][-+\d]*$`)
 
 // yaml reads the scalars of YAML, and of TOML, which quotes and comments alike.
 // It builds no tree, so an alias is never expanded and a template does no harm.
@@ -154,7 +155,7 @@ func (s *scan) yaml(start, end int) {
 			continue
 		}
 		block = -1
-		if last := s.yamlLine(at, at+len(line)); blockScalar.MatchString(last) {
+		if last := s.yamlLine(at, at+len(line)); blockScalar().MatchString(last) {
 			block = len(line) - len(strings.TrimLeft(line, " -"))
 			if strings.HasPrefix(line[block:], last) {
 				block = indentOf(line)

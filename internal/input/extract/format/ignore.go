@@ -1,13 +1,14 @@
 package format
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/holdfast/holdfast/internal/memo"
 )
 
 const ignoreMark = "holdfast-"
 
-var ignoreComment = regexp.MustCompile(`(?:<!--|\\u003c!--|/\*|(?:^|\s)(?:#|//|\.\.|;)|%)\s*holdfast-(ignore(?:-next-line|-file)?|off|on)(?:-->|[^\w-]|$)`)
+var ignoreComment = memo.Regexp(`(?:<!--|\\u003c!--|/\*|(?:^|\s)(?:#|//|\.\.|;)|%)\s*holdfast-(ignore(?:-next-line|-file)?|off|on)(?:-->|[^\w-]|$)`)
 
 // applyIgnoreComments marks the links that a comment excludes.
 func (s *scan) applyIgnoreComments() {
@@ -23,7 +24,7 @@ func (s *scan) applyIgnoreComments() {
 		ignored := off || next
 		next = false
 		if strings.Contains(line, ignoreMark) {
-			for _, m := range ignoreComment.FindAllStringSubmatchIndex(line, -1) {
+			for _, m := range ignoreComment().FindAllStringSubmatchIndex(line, -1) {
 				if isShown(at + m[2]) {
 					continue
 				}

@@ -2,11 +2,11 @@ package format
 
 import (
 	"iter"
-	"regexp"
 	"strings"
 
 	"github.com/yuin/goldmark/util"
 
+	"github.com/holdfast/holdfast/internal/memo"
 	"github.com/holdfast/holdfast/internal/page/document"
 )
 
@@ -124,8 +124,8 @@ func (p *inline) codeSpan(start int) int {
 }
 
 var (
-	bracketedURL = regexp.MustCompile(`^<([a-zA-Z][a-zA-Z0-9+.-]+:[^\s<>]*)>`)
-	openTag      = regexp.MustCompile(`^<([a-zA-Z][\w.-]*)(?:\s(?:[^<>"']|"[^"]*"|'[^']*')*)?/?>`)
+	bracketedURL = memo.Regexp(`^<([a-zA-Z][a-zA-Z0-9+.-]+:[^\s<>]*)>`)
+	openTag      = memo.Regexp(`^<([a-zA-Z][\w.-]*)(?:\s(?:[^<>"']|"[^"]*"|'[^']*')*)?/?>`)
 )
 
 // angle reads a comment, an autolink or a tag.
@@ -137,11 +137,11 @@ func (p *inline) angle(start int) int {
 	if len(rest) < 2 || !isAlphanumeric(rest[1]) {
 		return start
 	}
-	if m := bracketedURL.FindStringSubmatch(rest); m != nil {
+	if m := bracketedURL().FindStringSubmatch(rest); m != nil {
 		p.add(m[1], start+1, start+1+len(m[1]), verbatim)
 		return start + len(m[0])
 	}
-	m := openTag.FindStringSubmatch(rest)
+	m := openTag().FindStringSubmatch(rest)
 	if m == nil {
 		return start
 	}
@@ -166,7 +166,7 @@ func (p *inline) angle(start int) int {
 	if isComponent := m[1][0] <= 'Z'; isJSX || isComponent && len(p.Refs) == before {
 		p.prose(start, start+len(m[0])) // its properties have names of its own
 	}
-	if isJSX || codeName.MatchString(m[1]) && m[1][0] <= 'Z' {
+	if isJSX || codeName().MatchString(m[1]) && m[1][0] <= 'Z' {
 		p.markCode(before)
 	}
 	return end
@@ -224,7 +224,7 @@ func (p *inline) closeLabel(at int) int {
 	if !isLink {
 		ending = definitionEnd
 	}
-	tail := ending.FindStringIndex(p.text[end:p.end])
+	tail := ending().FindStringIndex(p.text[end:p.end])
 	if tail == nil || p.isFormula(at, p.at(url)) {
 		return at
 	}
@@ -242,8 +242,8 @@ func (p *inline) closeLabel(at int) int {
 const title = `(?:"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|\([^()]*\))`
 
 var (
-	linkEnd       = regexp.MustCompile(`^(?:[\s>]+(?:` + title + `|=\d*x\d*))?\s*\)`)
-	definitionEnd = regexp.MustCompile(`^(?:\s+` + title + `)?[ \t\r]*(?:\n|$)`)
+	linkEnd       = memo.Regexp(`^(?:[\s>]+(?:` + title + `|=\d*x\d*))?\s*\)`)
+	definitionEnd = memo.Regexp(`^(?:\s+` + title + `)?[ \t\r]*(?:\n|$)`)
 )
 
 // defines reports whether the label at start:end can be that of a definition.

@@ -1,20 +1,21 @@
 package format
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/holdfast/holdfast/internal/memo"
 )
 
 const texArgument = `\{\s*((?:[^{}]|\{[^{}]*\})*?)\s*\}`
 
 var (
-	texLink      = regexp.MustCompile(`^\\(url|href|doi)\s*(?:\[[^\[\]]*\])?` + texArgument)
-	texParameter = regexp.MustCompile(`(^|[/=:.])#[1-9]([/#.?&]|$)`)
-	texText      = regexp.MustCompile(`^\s*` + texArgument)
-	texVerbatim  = regexp.MustCompile(`^\\begin\{((?i:\w*(?:verbatim|listing|code|console)\w*|minted|alltt|comment|filecontents|Sinput|Soutput)\*?)\}`)
-	texInline    = regexp.MustCompile(`^\\(?:[vV]erb\*?|lstinline(?:\[[^\[\]]*\])?|mint(?:inline)?(?:\[[^\[\]]*\])?\{[\w+-]+\})([^\pL\d\s*])`)
-	texBareURL   = regexp.MustCompile(`^(?:[^\s{}\\"]|\\[_%#&$~](?:\{\})?|\{\\[_%#&$~]\})+`)
-	bibField     = regexp.MustCompile(`^(?i:(url|doi))\s*=\s*(?:` + texArgument + `|"\s*([^"]*?)\s*")`)
+	texLink      = memo.Regexp(`^\\(url|href|doi)\s*(?:\[[^\[\]]*\])?` + texArgument)
+	texParameter = memo.Regexp(`(^|[/=:.])#[1-9]([/#.?&]|$)`)
+	texText      = memo.Regexp(`^\s*` + texArgument)
+	texVerbatim  = memo.Regexp(`^\\begin\{((?i:\w*(?:verbatim|listing|code|console)\w*|minted|alltt|comment|filecontents|Sinput|Soutput)\*?)\}`)
+	texInline    = memo.Regexp(`^\\(?:[vV]erb\*?|lstinline(?:\[[^\[\]]*\])?|mint(?:inline)?(?:\[[^\[\]]*\])?\{[\w+-]+\})([^\pL\d\s*])`)
+	texBareURL   = memo.Regexp(`^(?:[^\s{}\\"]|\\[_%#&$~](?:\{\})?|\{\\[_%#&$~]\})+`)
+	bibField     = memo.Regexp(`^(?i:(url|doi))\s*=\s*(?:` + texArgument + `|"\s*([^"]*?)\s*")`)
 	texEscapes   = strings.NewReplacer(`\_`, "_", `\%`, "%", `\#`, "#", `\&`, "&", `\$`, "$", `\~`, "~",
 		`\textasciitilde`, "~", `\textunderscore`, "_", `\string`, "", "{", "", "}", "", "\r", "", "\n", "")
 )
@@ -30,7 +31,7 @@ func (s *scan) latex() {
 			next = s.after(at, "\n")
 		case at > 0 && isAlphanumeric(s.text[at-1]):
 		case isWeb(rest):
-			raw := strings.TrimRight(texBareURL.FindString(rest), ".,;:!?'")
+			raw := strings.TrimRight(texBareURL().FindString(rest), ".,;:!?'")
 			if strings.HasSuffix(raw, ")") && !strings.Contains(raw, "(") {
 				raw = raw[:len(raw)-1]
 			}
@@ -38,7 +39,7 @@ func (s *scan) latex() {
 				s.add(texEscapes.Replace(raw), at, next, bare|typeset)
 			}
 		case s.Kind == BibTeX && (hasPrefixFold(rest, "url") || hasPrefixFold(rest, "doi")):
-			if m := bibField.FindStringSubmatchIndex(rest); m != nil && !containsAny(rest[:m[1]], `\url`, `\href`) {
+			if m := bibField().FindStringSubmatchIndex(rest); m != nil && !containsAny(rest[:m[1]], `\url`, `\href`) {
 				s.texTarget(rest[:len("url")], at+max(m[4], m[6]), at+max(m[5], m[7]))
 				next = at + m[1]
 			}
@@ -58,18 +59,18 @@ func (s *scan) after(at int, mark string) int {
 // texCommand reads the command at start, and returns where to go on.
 func (s *scan) texCommand(start int) int {
 	rest := s.text[start:]
-	if m := texLink.FindStringSubmatchIndex(rest); m != nil {
+	if m := texLink().FindStringSubmatchIndex(rest); m != nil {
 		command, end := rest[m[2]:m[3]], start+m[1]
 		s.texTarget(command, start+m[4], start+m[5])
 		if command == "href" {
-			end += len(texText.FindString(s.text[end:]))
+			end += len(texText().FindString(s.text[end:]))
 		}
 		return end
 	}
 	end := start + len(`\%`)
-	if m := texVerbatim.FindStringSubmatch(rest); m != nil && m[1] != "listing" { // which is a float, with a caption
+	if m := texVerbatim().FindStringSubmatch(rest); m != nil && m[1] != "listing" { // which is a float, with a caption
 		end = s.after(start, `\end{`+m[1]+`}`)
-	} else if m := texInline.FindStringSubmatch(rest); m != nil {
+	} else if m := texInline().FindStringSubmatch(rest); m != nil {
 		end = s.after(start+len(m[0]), strings.Replace(m[1], "{", "}", 1))
 	} else {
 		return end
@@ -86,7 +87,7 @@ func (s *scan) texTarget(name string, start, end int) {
 		how = texEscaped
 	}
 	switch {
-	case strings.Contains(url, `\`) || s.Kind == LaTeX && texParameter.MatchString(raw):
+	case strings.Contains(url, `\`) || s.Kind == LaTeX && texParameter().MatchString(raw):
 		// Only TeX knows what a macro's name or parameter stands for.
 	case strings.EqualFold(name, "doi"):
 		if isWeb(url) {

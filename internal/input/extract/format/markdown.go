@@ -2,11 +2,12 @@ package format
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/holdfast/holdfast/internal/memo"
 
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/parser"
@@ -128,9 +129,9 @@ func (s *scan) nested(lines *text.Segments, body int, read func(*scan)) {
 }
 
 var (
-	mystDirective = regexp.MustCompile(`^\{([\w:-]+)\}`)
+	mystDirective = memo.Regexp(`^\{([\w:-]+)\}`)
 	// mystProse matches the directives that hold text. Quarto names a language in the same way.
-	mystProse = regexp.MustCompile(`^(admonition|attention|caution|danger|error|hint|important|note|seealso|tip|warning|todo|` +
+	mystProse = memo.Regexp(`^(admonition|attention|caution|danger|error|hint|important|note|seealso|tip|warning|todo|` +
 		`version\w+|deprecated|topic|sidebar|margin|epigraph|pull-quote|card|dropdown|toggle|tab|tab-set|tab-item|grid[\w-]*|` +
 		`container|div|only|glossary|figure|figure-md|image|table|list-table|exercise|solution|prf:\w+)$`)
 )
@@ -138,7 +139,7 @@ var (
 // directive reads a fence that is one of MyST's directives, and reports whether its content is no code.
 func (s *scan) directive(fence *ast.FencedCodeBlock, body int) bool {
 	start, end := body+fence.Info.Segment.Start, body+fence.Info.Segment.Stop
-	m := mystDirective.FindStringSubmatch(s.text[start:end])
+	m := mystDirective().FindStringSubmatch(s.text[start:end])
 	if m == nil {
 		if _, list, ok := strings.Cut(s.text[start:end], "{"); ok {
 			s.attributes("{" + list)
@@ -153,7 +154,7 @@ func (s *scan) directive(fence *ast.FencedCodeBlock, body int) bool {
 		for _, line := range lines.Sliced(0, lines.Len()) {
 			s.tocEntry(body+line.Start, s.text[body+line.Start:body+line.Stop])
 		}
-	case mystProse.MatchString(m[1]):
+	case mystProse().MatchString(m[1]):
 		if !isFile {
 			s.inline(start+len(m[0]), end)
 		}
@@ -193,8 +194,8 @@ func (s *scan) isIndentedText(code ast.Node, source []byte) bool {
 }
 
 var (
-	frontMatterField = regexp.MustCompile(`^\s*(#|\[|["']?[\pL\d_][^:=]*[:=])`)
-	frontMatterDate  = regexp.MustCompile(`(?mi)^(?:date|pubdate|publishdate|published)\s*[:=]\s*["']?(\d{4})[-/](\d\d?)[-/](\d\d?)`)
+	frontMatterField = memo.Regexp(`^\s*(#|\[|["']?[\pL\d_][^:=]*[:=])`)
+	frontMatterDate  = memo.Regexp(`(?mi)^(?:date|pubdate|publishdate|published)\s*[:=]\s*["']?(\d{4})[-/](\d\d?)[-/](\d\d?)`)
 )
 
 const maxFrontMatter = 64 << 10
@@ -211,7 +212,7 @@ func (s *scan) frontMatter() int {
 	inside, end := s.header()
 	s.FrontMatter = end > 0
 	s.yaml(0, inside.end)
-	if date := frontMatterDate.FindStringSubmatch(s.at(inside)); date != nil {
+	if date := frontMatterDate().FindStringSubmatch(s.at(inside)); date != nil {
 		s.Date, _ = time.Parse("2006 1 2", strings.Join(date[1:], " ")) // an impossible date is none
 	}
 	return end
@@ -228,7 +229,7 @@ func (s *scan) header() (inside span, end int) {
 		case at == 0:
 			return span{}, 0
 		case trimmed == fence || fence == "---" && trimmed == "...":
-			if header := s.text[len(fence):at]; strings.TrimSpace(header) != "" && !frontMatterField.MatchString(header) {
+			if header := s.text[len(fence):at]; strings.TrimSpace(header) != "" && !frontMatterField().MatchString(header) {
 				return span{}, 0 // prose between two rules
 			}
 			return span{len(fence), at}, at + len(line)

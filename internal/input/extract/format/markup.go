@@ -36,7 +36,7 @@ func (s *scan) document(kind document.Kind, start, end int, more document.Part) 
 func (s *scan) html() {
 	page := s.document(document.HTML, s.frontMatter(), len(s.text), document.Anchors)
 	s.Base, s.Anchors = page.Base, page.Anchors
-	s.Forwards = len(s.text) <= maxForwarder && metaRefresh.MatchString(s.text)
+	s.Forwards = len(s.text) <= maxForwarder && metaRefresh().MatchString(s.text)
 	s.Template = s.FrontMatter || strings.Contains(s.text, "{") && containsAny(s.text, "{{", "{%")
 }
 

@@ -2,8 +2,9 @@ package format
 
 import (
 	"path"
-	"regexp"
 	"strings"
+
+	"github.com/holdfast/holdfast/internal/memo"
 )
 
 // formulaEnd returns the end of the formula that starts at start, or start if none does.
@@ -43,8 +44,8 @@ func (s *scan) displayEnd(body int, opener, closer string) int {
 }
 
 var (
-	texMacro  = regexp.MustCompile(`^\\[a-zA-Z]+(\{|$)`)
-	mediaFile = regexp.MustCompile(`(?i)^\.(png|jpe?g|gif|webp|avif|mp[34]|zip)$`)
+	texMacro  = memo.Regexp(`^\\[a-zA-Z]+(\{|$)`)
+	mediaFile = memo.Regexp(`(?i)^\.(png|jpe?g|gif|webp|avif|mp[34]|zip)$`)
 )
 
 // isFormula reports whether what is written as a link's destination is the
@@ -52,10 +53,10 @@ var (
 // what is plainly an address counts as one anywhere.
 func (s *scan) isFormula(at int, destination string) bool {
 	if at >= s.formula {
-		return texMacro.MatchString(destination)
+		return texMacro().MatchString(destination)
 	}
 	name, _, _ := strings.Cut(destination, "#")
 	isAddress := name == "" || containsAny(name, "://", "mailto:") || hasAnyPrefix(name, "/", "./", "../") ||
-		Named(name) != Binary || mediaFile.MatchString(path.Ext(name))
+		Named(name) != Binary || mediaFile().MatchString(path.Ext(name))
 	return !isAddress
 }

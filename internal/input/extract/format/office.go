@@ -7,13 +7,14 @@ import (
 	"fmt"
 	"io"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/holdfast/holdfast/internal/memo"
 )
 
 // officeParts are those that hold what a reader sees, and their hyperlinks.
-var officeParts = regexp.MustCompile(`^(word/(_rels/)?(document|footnotes|endnotes|header|footer)|xl/(sharedStrings|worksheets/)|ppt/slides/).*\.(xml|rels)$`)
+var officeParts = memo.Regexp(`^(word/(_rels/)?(document|footnotes|endnotes|header|footer)|xl/(sharedStrings|worksheets/)|ppt/slides/).*\.(xml|rels)$`)
 
 // office reads docx, xlsx and pptx: hyperlinks, and URLs in text and formulas.
 func (s *scan) office(data []byte) error {
@@ -24,7 +25,7 @@ func (s *scan) office(data []byte) error {
 	var parts []*zip.File
 	var size uint64 // archive/zip holds each part to the size that it declares
 	for _, part := range archive.File {
-		if officeParts.MatchString(part.Name) {
+		if officeParts().MatchString(part.Name) {
 			if size += min(part.UncompressedSize64, MaxSize+1); size > MaxSize {
 				return fmt.Errorf("unpacked, it is %w", TooLarge(MaxSize))
 			}
@@ -51,9 +52,9 @@ type relationship struct{ part, id string }
 
 var (
 	// cellEscape is how a spreadsheet writes a control character, such as a line break in a cell.
-	cellEscape = regexp.MustCompile(`_x00[01][[:xdigit:]]_`)
+	cellEscape = memo.Regexp(`_x00[01][[:xdigit:]]_`)
 	// fieldFragment is the switch that gives a HYPERLINK field its fragment.
-	fieldFragment = regexp.MustCompile(`(HYPERLINK\s+"[^"#]+)"\s+\\l\s+"`)
+	fieldFragment = memo.Regexp(`(HYPERLINK\s+"[^"#]+)"\s+\\l\s+"`)
 )
 
 func (s *scan) officePart(part *zip.File, fragments map[relationship][]string) error {
@@ -126,10 +127,10 @@ func (s *scan) officePart(part *zip.File, fragments map[relationship][]string) e
 
 func (s *scan) officeText(text string) {
 	if strings.Contains(text, "_x00") {
-		text = cellEscape.ReplaceAllString(text, " ")
+		text = cellEscape().ReplaceAllString(text, " ")
 	}
 	if strings.Contains(text, `\l`) {
-		text = fieldFragment.ReplaceAllString(text, "$1#")
+		text = fieldFragment().ReplaceAllString(text, "$1#")
 	}
 	s.unplaced(text, span{})
 }

@@ -4,12 +4,12 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
 
+	"github.com/holdfast/holdfast/internal/memo"
 	"github.com/holdfast/holdfast/link"
 )
 
@@ -86,11 +86,11 @@ func Rewrite(kind Kind, data []byte, edits []Edit) ([]byte, error) {
 
 // sameLink reports whether two links differ at most in their percent-encoding.
 func sameLink(a, b Ref) bool {
-	decoded := func(url string) string { return percentEscape.ReplaceAllStringFunc(url, link.Unescape) }
+	decoded := func(url string) string { return percentEscape().ReplaceAllStringFunc(url, link.Unescape) }
 	return a.URL == b.URL || decoded(a.URL) == decoded(b.URL)
 }
 
-var percentEscape = regexp.MustCompile(`%[[:xdigit:]]{2}`)
+var percentEscape = memo.Regexp(`%[[:xdigit:]]{2}`)
 
 // escape returns url as it must be written in place of r, whose text is old.
 func (r Ref) escape(url, old string) string {

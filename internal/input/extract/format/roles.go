@@ -1,8 +1,9 @@
 package format
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/holdfast/holdfast/internal/memo"
 )
 
 // A Role says how a link names what it leads to.
@@ -67,10 +68,10 @@ func (s *scan) tocEntry(at int, line string) {
 }
 
 var (
-	mystRole = regexp.MustCompile("^\\{(doc|download)\\}`([^`\n]+)`")
-	wikilink = regexp.MustCompile(`^\[\[([^\s\[\]][^\[\]\n]*)\]\]([(\[:]?)`)
+	mystRole = memo.Regexp("^\\{(doc|download)\\}`([^`\n]+)`")
+	wikilink = memo.Regexp(`^\[\[([^\s\[\]][^\[\]\n]*)\]\]([(\[:]?)`)
 	// fileTag matches the tags of Hugo and Jekyll that stand for the address of a file.
-	fileTag = regexp.MustCompile(`^(?:\{\{[<%]\s*(?:rel)?ref\s[^{}\n]*[>%]\}\}|\{%-?\s*(?:link|post_url)\s[^{}\n]*%\})`)
+	fileTag = memo.Regexp(`^(?:\{\{[<%]\s*(?:rel)?ref\s[^{}\n]*[>%]\}\}|\{%-?\s*(?:link|post_url)\s[^{}\n]*%\})`)
 )
 
 // brace reads what starts with a brace in Markdown, and returns where to go on.
@@ -79,11 +80,11 @@ func (p *inline) brace(start int) int {
 	if strings.HasPrefix(rest, "{/*") {
 		return p.mdxComment(start)
 	}
-	if tag := fileTag.FindString(rest); tag != "" {
+	if tag := fileTag().FindString(rest); tag != "" {
 		p.add(tag, start, start+len(tag), derived)
 		return start + len(tag)
 	}
-	if m := mystRole.FindStringSubmatchIndex(rest); m != nil {
+	if m := mystRole().FindStringSubmatchIndex(rest); m != nil {
 		p.titled(sphinxRoles[rest[m[2]:m[3]]], start+m[4], start+m[5])
 		return start + m[1]
 	}
@@ -96,7 +97,7 @@ func (p *inline) brace(start int) int {
 func (p *inline) bracket(start int) int {
 	isIndex := start > 0 && isAlphanumeric(p.text[start-1]) // as in list[[1]]
 	if rest := p.text[start:p.end]; strings.HasPrefix(rest, "[[") && !isIndex && start >= p.formula {
-		m := wikilink.FindStringSubmatch(rest)
+		m := wikilink().FindStringSubmatch(rest)
 		if m != nil && m[2] != "(" && m[2] != "[" && !strings.Contains(m[1], "://") {
 			p.name(Wiki, m[1], start+len("[["))
 			return start + len(m[1]) + len("[[]]")

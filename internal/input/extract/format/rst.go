@@ -3,15 +3,17 @@ package format
 import (
 	"regexp"
 	"strings"
+
+	"github.com/holdfast/holdfast/internal/memo"
 )
 
 var (
 	// rstExplicit matches what starts with two dots and is no comment. Its group is a directive's name.
-	rstExplicit = regexp.MustCompile(`^\.\. +(?:(?:\|[^|]+\| +)?([\w:+.-]+?) ?::|[_\[|])`)
-	rstTarget   = regexp.MustCompile("^(?:\\.\\. +_(?:`[^`]+`|(?:[^:\\\\]|\\\\.)+):|__)(?: +|$)")
+	rstExplicit = memo.Regexp(`^\.\. +(?:(?:\|[^|]+\| +)?([\w:+.-]+?) ?::|[_\[|])`)
+	rstTarget   = memo.Regexp("^(?:\\.\\. +_(?:`[^`]+`|(?:[^:\\\\]|\\\\.)+):|__)(?: +|$)")
 	// The groups of rstInline are a role's name, its text, and a link's target. What matches without one is code.
-	rstInline = regexp.MustCompile("(?s)``.+?``|:([\\w:.+-]+):`([^`]+)`|(?:`[^`<>]*)?<([^<>]+)>`__?")
-	rstEscape = regexp.MustCompile(`\\(.)`)
+	rstInline = memo.Regexp("(?s)``.+?``|:([\\w:.+-]+):`([^`]+)`|(?:`[^`<>]*)?<([^<>]+)>`__?")
+	rstEscape = memo.Regexp(`\\(.)`)
 )
 
 // An rstBlock is the lines that are indented further than the one that opened it.
@@ -73,10 +75,10 @@ func (s *scan) rst() {
 // that the line opens, if that is not prose, and where prose goes on.
 func (s *scan) rstOpening(start, end int) (_ rstBlock, prose int) {
 	line := s.text[start:end]
-	if label := rstTarget.FindString(line); label != "" {
+	if label := rstTarget().FindString(line); label != "" {
 		return rstBlock{kind: rstURL, start: start + len(label), end: end}, end
 	}
-	m := rstExplicit.FindStringSubmatch(line)
+	m := rstExplicit().FindStringSubmatch(line)
 	if m == nil {
 		return rstBlock{kind: rstCode, start: end, end: end}, end
 	}
@@ -85,7 +87,7 @@ func (s *scan) rstOpening(start, end int) (_ rstBlock, prose int) {
 		prose = end
 	}
 	switch {
-	case codeName.MatchString(m[1]):
+	case codeName().MatchString(m[1]):
 		return rstBlock{kind: rstCode, start: end, end: end}, end
 	case m[1] == "raw":
 		return rstBlock{kind: rstRaw, start: end, end: end}, end
@@ -114,7 +116,7 @@ func (s *scan) rstBlock(block rstBlock) {
 
 func (s *scan) rstParagraph(start, end int) {
 	if text := s.text[start:end]; containsAny(text, "://", ">`_", ":doc:", ":download:", ignoreMark) {
-		s.marked(start, end, rstInline, func(groups []span) {
+		s.marked(start, end, rstInline(), func(groups []span) {
 			if role, names := sphinxRoles[s.at(groups[0])]; names {
 				s.titled(role, groups[1].start, groups[1].end)
 			}
@@ -131,7 +133,7 @@ func (s *scan) rstLink(written span) {
 	url := strings.Join(strings.Fields(strings.ReplaceAll(text, `\ `, "%20")), "")
 	isName := !isWeb(url) && strings.HasSuffix(url, "_") && !strings.HasSuffix(url, `\_`) // of another target
 	if !isName {
-		s.add(rstEscape.ReplaceAllString(url, "$1"), start, start+len(text), verbatim)
+		s.add(rstEscape().ReplaceAllString(url, "$1"), start, start+len(text), verbatim)
 	}
 }
 

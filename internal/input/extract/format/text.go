@@ -2,10 +2,11 @@ package format
 
 import (
 	"html"
-	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/holdfast/holdfast/internal/memo"
 )
 
 // plainText reads prose and lists of URLs.
@@ -177,14 +178,14 @@ func Templated(url string) bool {
 	return strings.ContainsAny(url, "{<") && containsAny(url, "{{", "{%", "${", "<%", "<?") || strings.HasPrefix(url, "%PUBLIC_URL%")
 }
 
-var entity = regexp.MustCompile(`&#?\w+;`)
+var entity = memo.Regexp(`&#?\w+;`)
 
 // unescapeEntities leaves alone those without a semicolon, as in "?a=1&copy=2".
 func unescapeEntities(text string) string {
 	if !strings.Contains(text, ";") {
 		return text
 	}
-	return entity.ReplaceAllStringFunc(text, html.UnescapeString)
+	return entity().ReplaceAllStringFunc(text, html.UnescapeString)
 }
 
 var doiEscapes = strings.NewReplacer("#", "%23", "?", "%3F", "<", "%3C", ">", "%3E")

@@ -1,17 +1,17 @@
 package site
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/holdfast/holdfast/internal/input/extract/format"
+	"github.com/holdfast/holdfast/internal/memo"
 	"github.com/holdfast/holdfast/link"
 )
 
 var (
-	ownAddressTag = regexp.MustCompile(`(?i)<link[^>]*\brel=["']?canonical[^>]*>|<meta[^>]*\bproperty=["']?og:url[^>]*>`)
-	addressValue  = regexp.MustCompile(`(?i)\b(?:href|content)=["']?(https?://[^\s"'>]+)`)
-	sitemapEntry  = regexp.MustCompile(`<loc>\s*(https?://[^\s<]+)`)
+	ownAddressTag = memo.Regexp(`(?i)<link[^>]*\brel=["']?canonical[^>]*>|<meta[^>]*\bproperty=["']?og:url[^>]*>`)
+	addressValue  = memo.Regexp(`(?i)\b(?:href|content)=["']?(https?://[^\s"'>]+)`)
+	sitemapEntry  = memo.Regexp(`<loc>\s*(https?://[^\s<]+)`)
 )
 
 // maxWitnesses is how many of a sitemap's entries, or of a page's links, are asked where the site is.
@@ -21,10 +21,10 @@ const maxWitnesses = 200
 func publishedAt(root *node) (host, prefix string) {
 	front := root.first("index.html", "index.htm").read()
 	var stated, paths []string
-	for _, entry := range sitemapEntry.FindAllSubmatch(root.first("sitemap.xml", "sitemap-index.xml").read(), maxWitnesses) {
+	for _, entry := range sitemapEntry().FindAllSubmatch(root.first("sitemap.xml", "sitemap-index.xml").read(), maxWitnesses) {
 		stated = append(stated, string(entry[1]))
 	}
-	if value := addressValue.FindSubmatch(ownAddressTag.Find(front)); value != nil {
+	if value := addressValue().FindSubmatch(ownAddressTag().Find(front)); value != nil {
 		stated = append(stated, string(value[1]))
 	}
 	for _, address := range stated {

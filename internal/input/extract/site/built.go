@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"net/url"
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/holdfast/holdfast/internal/input/extract/format"
+	"github.com/holdfast/holdfast/internal/memo"
 	"github.com/holdfast/holdfast/link"
 )
 
@@ -77,14 +77,14 @@ func (n *node) isTemplate() bool {
 	n.examining.Do(func() {
 		data := n.read()
 		doc, err := format.Read(format.HTML, "", data)
-		n.template = err != nil || doc.FrontMatter || templateLine.Match(data) ||
+		n.template = err != nil || doc.FrontMatter || templateLine().Match(data) ||
 			slices.ContainsFunc(doc.Refs, func(ref format.Ref) bool { return format.Templated(ref.URL) })
 	})
 	return n.template
 }
 
 // templateLine matches a page that starts with a template's tag.
-var templateLine = regexp.MustCompile(`^\s*(\{[{%#]|<[%?][^x])`)
+var templateLine = memo.Regexp(`^\s*(\{[{%#]|<[%?][^x])`)
 
 func (b *built) follow(p *Page, written string) Lead {
 	to := parse(written)

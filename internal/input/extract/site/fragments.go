@@ -1,7 +1,6 @@
 package site
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -10,6 +9,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/holdfast/holdfast/internal/input/extract/format"
+	"github.com/holdfast/holdfast/internal/memo"
 	"github.com/holdfast/holdfast/internal/page/document"
 	"github.com/holdfast/holdfast/link"
 )
@@ -84,7 +84,7 @@ func (p *Page) arrive(found *node, to reference) Lead {
 	switch {
 	case isMarkdown && !isSource && anchors.has(strings.TrimPrefix(strings.ToLower(decoded), "user-content-")): // as GitHub does
 	case isMarkdown && isSource && p.source.ownSlugs && anchors.folded()[fold(decoded)]:
-	case isMarkdown && footnote.MatchString(decoded):
+	case isMarkdown && footnote().MatchString(decoded):
 	case isSource && (anchors.Partial || !isMarkdown || p.source.globalAnchors):
 		lead.Reason, lead.Detail = link.Unresolved, addedByBuild
 	default:
@@ -95,4 +95,4 @@ func (p *Page) arrive(found *node, to reference) Lead {
 
 const addedByBuild = "the build may add that anchor"
 
-var footnote = regexp.MustCompile(`^(user-content-)?fn(ref)?[:-]`)
+var footnote = memo.Regexp(`^(user-content-)?fn(ref)?[:-]`)

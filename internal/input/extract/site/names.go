@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/holdfast/holdfast/internal/input/extract/format"
+	"github.com/holdfast/holdfast/internal/memo"
 	"github.com/holdfast/holdfast/link"
 )
 
@@ -39,9 +39,9 @@ func (s *Sites) nameIndex(root *node) nameIndex {
 	})
 }
 
-var languageSuffix = regexp.MustCompile(`\.[a-z]{2}(-[a-zA-Z]{2,4})?$`)
+var languageSuffix = memo.Regexp(`\.[a-z]{2}(-[a-zA-Z]{2,4})?$`)
 
-func withoutLanguage(stem string) string { return languageSuffix.ReplaceAllString(stem, "") }
+func withoutLanguage(stem string) string { return languageSuffix().ReplaceAllString(stem, "") }
 
 // find returns a file whose path ends in name.
 func (index nameIndex) find(name string) *node {
@@ -74,12 +74,12 @@ func (p *Page) followExactly(folder *node, to reference) Lead {
 }
 
 var (
-	hugoRef = regexp.MustCompile(`^\{\{[<%]\s*(?:rel)?ref\s+(?:path=)?(?:"([^"]*)"|` + "`([^`]*)`" + `|([^\s"=]+))\s*/?[>%]\}\}(#[^{}]*)?$`)
+	hugoRef = memo.Regexp(`^\{\{[<%]\s*(?:rel)?ref\s+(?:path=)?(?:"([^"]*)"|` + "`([^`]*)`" + `|([^\s"=]+))\s*/?[>%]\}\}(#[^{}]*)?$`)
 	// siteRoot matches the ways in which Liquid writes the address of the site itself.
-	siteRoot  = regexp.MustCompile(`^(?:\{\{-?\s*site\.(?:github\.url|url|baseurl)\s*-?\}\})+/?`)
-	siteValue = regexp.MustCompile(`^\{\{-?\s*site\.([\w.]+)\s*-?\}\}`)
-	liquidRef = regexp.MustCompile(`^\{%-?\s*(link|post_url)\s+([^{}%]+?)\s*-?%\}(#[^{}]*)?$`)
-	liquidURL = regexp.MustCompile(`^\{\{-?\s*["']([^"':]+)["']\s*\|\s*(?:(?:relative_|absolute_)?url|(?:rel|abs)URL|prepend:\s*site\.baseurl)\s*-?\}\}(#[^{}]*)?$`)
+	siteRoot  = memo.Regexp(`^(?:\{\{-?\s*site\.(?:github\.url|url|baseurl)\s*-?\}\})+/?`)
+	siteValue = memo.Regexp(`^\{\{-?\s*site\.([\w.]+)\s*-?\}\}`)
+	liquidRef = memo.Regexp(`^\{%-?\s*(link|post_url)\s+([^{}%]+?)\s*-?%\}(#[^{}]*)?$`)
+	liquidURL = memo.Regexp(`^\{\{-?\s*["']([^"':]+)["']\s*\|\s*(?:(?:relative_|absolute_)?url|(?:rel|abs)URL|prepend:\s*site\.baseurl)\s*-?\}\}(#[^{}]*)?$`)
 )
 
 // followTemplate follows the tags that stand for a file or a fixed path.
@@ -87,20 +87,20 @@ func (p *Page) followTemplate(written string) Lead {
 	if p.source == nil || p.file == nil || p.IsBuilt() {
 		return unresolved("a template fills it in")
 	}
-	if m := hugoRef.FindStringSubmatch(written); m != nil {
+	if m := hugoRef().FindStringSubmatch(written); m != nil {
 		return p.followRef(parse(m[1] + m[2] + m[3] + m[4]))
 	}
-	rest := siteRoot.ReplaceAllString(written, "")
-	if m := liquidRef.FindStringSubmatch(rest); m != nil {
+	rest := siteRoot().ReplaceAllString(written, "")
+	if m := liquidRef().FindStringSubmatch(rest); m != nil {
 		return p.followLiquid(m[1], reference{m[2], strings.TrimPrefix(m[3], "#")})
 	}
-	if m := liquidURL.FindStringSubmatch(rest); m != nil {
+	if m := liquidURL().FindStringSubmatch(rest); m != nil {
 		rest = m[1] + m[2]
 		if beside := p.file.parent.find(m[1]); beside.isFile() && p.isPartial() {
 			return p.arrive(beside, parse(rest)) // a theme's own file
 		}
 	}
-	if m := siteValue.FindStringSubmatch(rest); m != nil {
+	if m := siteValue().FindStringSubmatch(rest); m != nil {
 		address := p.source.settings.first(strings.ToLower(m[1])) + rest[len(m[0]):]
 		if _, err := link.Parse(address); err == nil && !format.Templated(address) {
 			return Lead{Web: address}

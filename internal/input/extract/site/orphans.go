@@ -1,10 +1,10 @@
 package site
 
 import (
-	"regexp"
 	"slices"
 
 	"github.com/holdfast/holdfast/internal/input/extract/format"
+	"github.com/holdfast/holdfast/internal/memo"
 )
 
 func (b *built) markLinked(p *Page, to *node) {
@@ -23,7 +23,7 @@ func (b *built) noteLink(p *Page, url string) {
 }
 
 // unlinkedByDesign matches the pages that hosts, search engines and scripts ask for by name.
-var unlinkedByDesign = regexp.MustCompile(`(^index|^genindex|^py-modindex|(^|/)([45]\d\d(/index)?|search|toc|google[0-9a-f]+|yandex_\w+))\.html?$`)
+var unlinkedByDesign = memo.Regexp(`(^index|^genindex|^py-modindex|(^|/)([45]\d\d(/index)?|search|toc|google[0-9a-f]+|yandex_\w+))\.html?$`)
 
 // Orphans returns the pages of built sites that no other page links to, for
 // each site of which the links of every page were followed.
@@ -44,7 +44,7 @@ func (b *built) orphans() (orphans []string) {
 		}
 		whole = whole && file.isRead.Load()
 		name, _ := file.under(b.root)
-		if whole && !file.isLinked.Load() && !unlinkedByDesign.MatchString(name) && file.anchors() != nil && !file.anchors().Forwards {
+		if whole && !file.isLinked.Load() && !unlinkedByDesign().MatchString(name) && file.anchors() != nil && !file.anchors().Forwards {
 			orphans = append(orphans, file.shown)
 		}
 	})

@@ -3,11 +3,11 @@ package site
 import (
 	"cmp"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/holdfast/holdfast/internal/input/extract/format"
+	"github.com/holdfast/holdfast/internal/memo"
 )
 
 // routes holds the addresses of pages as far as their paths and front matter
@@ -65,7 +65,7 @@ func (s *source) addressOf(file *node) (string, bool) {
 	return address, ok
 }
 
-var routingKey = regexp.MustCompile(`(?m)^["']?(slug|url|permalink|path|id|aliases|redirect_from|draft|published)\b`)
+var routingKey = memo.Regexp(`(?m)^["']?(slug|url|permalink|path|id|aliases|redirect_from|draft|published)\b`)
 
 func (s *source) indexRoutes() *routes {
 	r := &routes{pages: map[string]*node{}, addresses: map[*node]string{}}
@@ -82,7 +82,7 @@ func (s *source) indexRoutes() *routes {
 func (s *source) addRoutes(r *routes, folder mount, file *node) {
 	header, isTOML := format.FrontMatter(file.read())
 	front := settings{}
-	if routingKey.MatchString(header) {
+	if routingKey().MatchString(header) {
 		front.read("", header, isTOML)
 	}
 	if front.first("published") == "false" || front.first("draft") == "true" {

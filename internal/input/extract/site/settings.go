@@ -2,8 +2,9 @@ package site
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
+
+	"github.com/holdfast/holdfast/internal/memo"
 
 	"github.com/pelletier/go-toml/v2"
 	"go.yaml.in/yaml/v3"
@@ -41,11 +42,11 @@ func (s settings) read(key, text string, isTOML bool) {
 	}
 }
 
-var scriptSetting = regexp.MustCompile(`\b(\w+)\s*:\s*['"]([^'"\n]*)['"]`)
+var scriptSetting = memo.Regexp(`\b(\w+)\s*:\s*['"]([^'"\n]*)['"]`)
 
 // readScript adds the properties of a configuration in JavaScript that are plain strings, whatever holds them.
 func (s settings) readScript(text string) {
-	for _, m := range scriptSetting.FindAllStringSubmatch(text, -1) {
+	for _, m := range scriptSetting().FindAllStringSubmatch(text, -1) {
 		key := subkey("", m[1])
 		s[key] = append(s[key], m[2])
 	}

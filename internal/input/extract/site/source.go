@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/holdfast/holdfast/internal/input/extract/format"
+	"github.com/holdfast/holdfast/internal/memo"
 	"github.com/holdfast/holdfast/link"
 )
 
@@ -140,7 +140,7 @@ func (s *source) mountOf(file *node) mount {
 	return mount{}
 }
 
-var partialFolder = regexp.MustCompile(`(^|/)(_?(includes|partials|snippets)|_layouts|_templates)/`)
+var partialFolder = memo.Regexp(`(^|/)(_?(includes|partials|snippets)|_layouts|_templates)/`)
 
 // isPartial reports whether the page is put into others, so that its own address means nothing.
 func (p *Page) isPartial() bool {
@@ -148,7 +148,7 @@ func (p *Page) isPartial() bool {
 		return false
 	}
 	name, _ := p.file.under(p.source.root)
-	return !p.source.holds(p.file) || !p.doc.FrontMatter && (p.doc.Template || partialFolder.MatchString(name))
+	return !p.source.holds(p.file) || !p.doc.FrontMatter && (p.doc.Template || partialFolder().MatchString(name))
 }
 
 // follow looks for a file beside the page's source, and then from the page's own address.
@@ -297,10 +297,10 @@ func (s *Sites) suggest(src *source) {
 	s.commands[command+" && holdfast check "+shellWord(src.root.show(src.output))]++
 }
 
-var plainWord = regexp.MustCompile(`^[\w./][\w./-]*$`)
+var plainWord = memo.Regexp(`^[\w./][\w./-]*$`)
 
 func shellWord(path string) string {
-	if plainWord.MatchString(path) {
+	if plainWord().MatchString(path) {
 		return path
 	}
 	if !strings.HasPrefix(path, "/") {
