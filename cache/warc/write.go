@@ -19,10 +19,10 @@ type Block interface {
 
 const recordEnd = "\r\n\r\n"
 
-// At this level HTML comes within about 5% of gzip -9, and bytes that do not
-// compress are passed over at gigabytes a second. The next one up is fifteen
+// At this level HTML comes within about 7% of gzip -9, and bytes that do not
+// compress are passed over at gigabytes a second. Level 7 is fifteen
 // times slower on those.
-const level = 6
+const level = 5
 
 // An encoder is the memory that writing one record needs.
 type encoder struct {

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"net/http"
 	"strconv"
+	"sync"
 
 	"github.com/holdfast/holdfast/internal/page/document"
 	"github.com/holdfast/holdfast/link"
@@ -23,6 +24,9 @@ type Answer struct {
 	Header http.Header
 	Body   []byte         // decoded, and perhaps only a prefix
 	Page   *document.Page // with its Summary; never nil
+
+	searched sync.Once
+	wall     string
 }
 
 // SniffLimit is how much of a body a verdict rests on.

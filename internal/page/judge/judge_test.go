@@ -7,7 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/holdfast/holdfast/internal/page/document"
 	"github.com/holdfast/holdfast/link"
 )
 
@@ -30,7 +29,7 @@ func answer(url string, status int, body string, headerPairs ...string) *Answer 
 	for i := 0; i < len(headerPairs); i += 2 {
 		header.Set(headerPairs[i], headerPairs[i+1])
 	}
-	return &Answer{link.URL(url), status, header, []byte(body), document.Read(header.Get("Content-Type"), []byte(body), document.Summary)}
+	return NewAnswer(link.URL(url), status, header, []byte(body))
 }
 
 func page(title, body string) string { return "<title>" + title + "</title>" + body }

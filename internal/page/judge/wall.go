@@ -89,16 +89,21 @@ const (
 
 // Wall names the bot wall that an answer comes from, whatever its status.
 func Wall(a *Answer) (name string, ok bool) {
+	a.searched.Do(func() { a.wall = findWall(a) })
+	return a.wall, a.wall != ""
+}
+
+func findWall(a *Answer) string {
 	readable := !a.succeeded() || a.Page.Kind == document.HTML && len(a.Page.Text) <= maxWallText
 	for i := range signatures {
 		if s := &signatures[i]; s.matchesHead(a) && s.matchesPage(a, readable) {
-			return s.wall, true
+			return s.wall
 		}
 	}
 	if isCookieChallenge(a) {
-		return cookieTest, true
+		return cookieTest
 	}
-	return "", false
+	return ""
 }
 
 func (s *signature) matchesHead(a *Answer) bool {
