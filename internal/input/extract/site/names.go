@@ -20,7 +20,7 @@ type nameIndex map[string][]*node
 func nameKey(name string) string { return strings.ToLower(strings.ReplaceAll(name, " ", "-")) }
 
 func (s *Sites) nameIndex(root *node) nameIndex {
-	return s.names.get(root, func() nameIndex {
+	return s.names.Get(root, func() nameIndex {
 		index := nameIndex{}
 		root.walk(func(file *node) {
 			names := []string{file.name}

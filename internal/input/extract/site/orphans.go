@@ -28,10 +28,9 @@ var unlinkedByDesign = memo.Regexp(`(^index|^genindex|^py-modindex|(^|/)([45]\d\
 // Orphans returns the pages of built sites that no other page links to, for
 // each site of which the links of every page were followed.
 func (s *Sites) Orphans() (orphans []string) {
-	s.built.values.Range(func(_, value any) bool {
-		orphans = append(orphans, value.(func() *built)().orphans()...)
-		return true
-	})
+	for site := range s.built.Values() {
+		orphans = append(orphans, site.orphans()...)
+	}
 	slices.Sort(orphans)
 	return orphans
 }

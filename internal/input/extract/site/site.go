@@ -9,6 +9,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/holdfast/holdfast/internal/memo"
+
 	"github.com/holdfast/holdfast/internal/input/extract/format"
 	"github.com/holdfast/holdfast/link"
 )
@@ -27,24 +29,13 @@ type Sites struct {
 	tree   *tree
 	stated *built // by [Options.Root]
 
-	places  memo[[2]*node, *place] // by folder and input
-	built   memo[*node, *built]
-	sources memo[*node, *source]
-	names   memo[*node, nameIndex]
+	places  memo.Lasting[[2]*node, *place] // by folder and input
+	built   memo.Lasting[*node, *built]
+	sources memo.Lasting[*node, *source]
+	names   memo.Lasting[*node, nameIndex]
 
 	mu       sync.Mutex
 	commands map[string]int // how many unresolved links each would check
-}
-
-// A memo computes the value for each key once.
-type memo[K comparable, V any] struct{ values sync.Map }
-
-func (m *memo[K, V]) get(key K, compute func() V) V {
-	value, ok := m.values.Load(key)
-	if !ok {
-		value, _ = m.values.LoadOrStore(key, sync.OnceValue(compute))
-	}
-	return value.(func() V)()
 }
 
 // New returns Sites that have seen nothing yet.
@@ -56,7 +47,7 @@ func New(opts Options) *Sites {
 	s := &Sites{tree: &tree{files: opts.Files, workDir: workDir}, commands: map[string]int{}}
 	if opts.Root != "" {
 		root := s.tree.folder(s.abs(opts.Root))
-		s.stated = s.built.get(root, func() *built { return newBuilt(root, true, opts.Base) })
+		s.stated = s.built.Get(root, func() *built { return newBuilt(root, true, opts.Base) })
 	}
 	return s
 }
@@ -77,7 +68,7 @@ type place struct {
 }
 
 func (s *Sites) placeOf(folder, input *node) *place {
-	return s.places.get([2]*node{folder, input}, func() *place {
+	return s.places.Get([2]*node{folder, input}, func() *place {
 		p := &place{input: input}
 		for above := range folder.upward() {
 			if p.source == nil {
@@ -91,7 +82,7 @@ func (s *Sites) placeOf(folder, input *node) *place {
 		if s.stated != nil && folder.isUnder(s.stated.root) {
 			p.built = s.stated
 		} else if root := p.builtRoot(folder); root != nil {
-			p.built = s.built.get(root, func() *built { return newBuilt(root, false, "") })
+			p.built = s.built.Get(root, func() *built { return newBuilt(root, false, "") })
 		}
 		return p
 	})
@@ -100,7 +91,7 @@ func (s *Sites) placeOf(folder, input *node) *place {
 // sourceAt returns the sources whose top is at a folder or, as is
 // Docusaurus's custom, beside it in "website", if those take in the pages of inner.
 func (s *Sites) sourceAt(top, inner *node) *source {
-	at := func(root *node) *source { return s.sources.get(root, func() *source { return newSource(root) }) }
+	at := func(root *node) *source { return s.sources.Get(root, func() *source { return newSource(root) }) }
 	if found := at(top); found != nil {
 		return found
 	}
