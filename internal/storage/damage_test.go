@@ -100,6 +100,9 @@ func TestAKillBeforeAFilesFirstCommitIsNoDamage(t *testing.T) {
 }
 
 func TestEveryFlippedBitOfTheIndexIsFoundOrHarmless(t *testing.T) {
+	if testing.Short() {
+		t.Skip("the race detector ends the process at the stray pointers that bbolt makes of a damaged page")
+	}
 	s := newShop(t).fill()
 	s.write(func(w writer) { counts.Put(w.Store, "a.test", 7) })
 	want, sound := s.facts(), must(os.ReadFile(s.path(index.Name)))
