@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/holdfast/holdfast/internal/dev/webtest"
+	"github.com/holdfast/holdfast/internal/page/judge"
 	"github.com/holdfast/holdfast/link"
 )
 
@@ -57,7 +58,7 @@ func TestALongPageIsReadAsFarAsItsVerdictNeeds(t *testing.T) {
 		l.check("https://early.test/on-kelp").wantAlive("https://early.test/on-kelp")
 		early := <-sent
 		l.check("https://late.test/on-kelp").wantAlive("https://late.test/on-kelp")
-		if late := <-sent; early+512<<10 > late {
+		if late := <-sent; early >= judge.SniffLimit || late < judge.SniffLimit {
 			t.Errorf("%d bytes sent of a page that starts with its text, and %d of one that does not", early, late)
 		}
 	})

@@ -89,24 +89,18 @@ func checkBucket(name Bucket, bucket *bbolt.Bucket) error {
 // one is damaged, bbolt takes the older in silence, and the last commit is gone.
 func (db *DB) checkMetaPages() error {
 	const pageHeader, fields = 16, 56
+	// The transaction keeps the index open, and any commit from writing a page while it is read.
+	tx, err := db.bolt.Begin(!db.bolt.IsReadOnly())
+	if err != nil {
+		return err
+	}
+	defer tx.Rollback()
 	file, err := os.Open(db.bolt.Path())
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	var pageSize int64
-	db.bolt.View(func(*bbolt.Tx) error {
-		pageSize = int64(db.bolt.Info().PageSize)
-		return nil
-	})
-	if !db.bolt.IsReadOnly() {
-		// No commit may write a page while it is read.
-		tx, err := db.bolt.Begin(true)
-		if err != nil {
-			return err
-		}
-		defer tx.Rollback()
-	}
+	pageSize := int64(db.bolt.Info().PageSize)
 	for page := range int64(2) {
 		var meta [fields + 8]byte
 		if _, err := file.ReadAt(meta[:], page*pageSize+pageHeader); err != nil {
