@@ -22,6 +22,8 @@ type need struct {
 	// read, if set, gets the content of a working link, if package document reads its kind or anyKind is set.
 	read    func(Content)
 	anyKind bool
+	// parts are what read will want of a page.
+	parts document.Part
 	// texts are the words that the URL was cited with.
 	texts []string
 	// seed says that the user named the URL as the start of a crawl, and so vouches for it.
@@ -82,13 +84,15 @@ type Content struct {
 	Private bool
 
 	digest string
+	// page, if set, has the parts that the need named.
+	page *document.Page
 	// drawn says that a browser drew it, and undrawn that it lacks what one would.
 	drawn, undrawn bool
 }
 
 // clone returns content that outlives the response whose memory it shares.
 func (c Content) clone() Content {
-	c.Body = bytes.Clone(c.Body)
+	c.Body, c.page = bytes.Clone(c.Body), nil
 	return c
 }
 
@@ -144,7 +148,7 @@ func newLoader(r *run, want sourceWant) *loader { return &loader{r, newResolver(
 func (r *run) request(u link.URL, n need) web.Request {
 	u, _ = u.CutRoute()
 	req := web.Request{URL: u, User: r.users[u], Private: n.private, Retry: web.Usual, RefusedBefore: n.refusedBefore, OnDetour: n.yield}
-	req.Source = r.pacedBy(u)
+	req.Source, req.Parts = r.pacedBy(u), n.parts
 	if r.hasCaptures {
 		req.Revalidate = n.standing()
 	}
@@ -257,7 +261,7 @@ func (r *run) readResponse(response *web.Response, n need) (warning link.Warning
 		warning = link.WarnTooLarge // links and assets may lie past what was parsed
 	}
 	n.read(Content{URL: response.URL, Type: response.Header.Get("Content-Type"), Body: body, Whole: whole,
-		Private: response.Private, digest: warc.Digest(wire.Body.Sum()), undrawn: n.undrawn})
+		Private: response.Private, page: response.Whole, digest: warc.Digest(wire.Body.Sum()), undrawn: n.undrawn})
 	return warning, nil
 }
 

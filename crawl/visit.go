@@ -114,13 +114,13 @@ func (v *visit) ask(yield func()) {
 	v.check = storage.Check{Drifted: last.Drifted, Compared: last.Compared}
 	v.budget = v.newBudget()
 	n := v.need()
-	n.yield = yield
-	if parts := v.parts(); parts != 0 || hasCapture {
+	n.yield, n.parts = yield, v.parts()
+	if n.parts != 0 || hasCapture {
 		n.read = func(c Content) {
 			if hasCapture && !c.undrawn {
 				v.compare(first.Record, c)
 			}
-			v.read(c, parts)
+			v.read(c, v.parts())
 		}
 	}
 	o := v.policy.load(v.url, n)
@@ -169,11 +169,12 @@ func (v *visit) read(c Content, parts document.Part) {
 	if parts&document.Links != 0 {
 		c = unpackSitemap(c)
 	}
-	parse := document.Read
+	page := c.page
 	if v.mayBeSitemap() {
-		parse = document.ReadSitemap
+		page = document.ReadSitemap(c.Type, c.Body, parts)
+	} else if page == nil {
+		page = document.Read(c.Type, c.Body, parts)
 	}
-	page := parse(c.Type, c.Body, parts)
 	if parts&document.Anchors != 0 {
 		v.check.Anchors = anchorsOf(page, c.Whole && !c.undrawn)
 	}

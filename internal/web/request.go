@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"time"
 
+	"github.com/holdfast/holdfast/internal/page/document"
 	"github.com/holdfast/holdfast/internal/storage"
 	"github.com/holdfast/holdfast/link"
 	"github.com/holdfast/holdfast/sources"
@@ -36,6 +37,8 @@ type Request struct {
 
 	// Limit returns how much of a body to read. If it is nil, that is what a verdict rests on.
 	Limit func(status int, header http.Header) int64
+	// Parts are what the caller will want of a page. See [Response.Whole].
+	Parts document.Part
 	// OnlyVerdict ends a long page below that limit, once the rest cannot change its verdict.
 	OnlyVerdict bool
 	Retry       Retry

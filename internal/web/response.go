@@ -2,6 +2,7 @@ package web
 
 import (
 	"fmt"
+	"net/http"
 	"time"
 
 	"github.com/holdfast/holdfast/internal/page/document"
@@ -20,6 +21,8 @@ const MaxAPIBody = 64 << 20
 type Response struct {
 	// Answer has the start of the body. After a 304 it is the stored answer, as if sent again.
 	*judge.Answer
+	// Whole, if set, is the Answer's page, which was short enough to be read at once for the request's Parts too.
+	Whole *document.Page
 	// Wire is what came, with the whole body.
 	Wire *fetch.Response
 	// Wall names the bot wall that answered, if one did.
@@ -75,9 +78,27 @@ func answerOf(e *errand, wire *fetch.Response) *judge.Answer {
 	}
 }
 
+// wholeAnswerOf reads a page for the parts that its caller wants. It returns nil if there are none, or the page is long.
+func wholeAnswerOf(e *errand, wire *fetch.Response) *judge.Answer {
+	contentType := wire.Header.Get("Content-Type")
+	if e.Parts == 0 || wire.Status != http.StatusOK || !document.MayRead(contentType) {
+		return nil
+	}
+	body, whole := wire.Decoded(judge.SniffLimit)
+	if !whole || document.KindOf(contentType, body) != document.HTML {
+		return nil
+	}
+	return judge.NewAnswerWith(e.Parts, e.URL, wire.Status, wire.Header, body)
+}
+
 // inspect reads what came for walls and limit signals.
 func inspect(e *errand, wire *fetch.Response) *Response {
-	r := &Response{Answer: answerOf(e, wire), Wire: wire, Private: e.Private, kind: e.Kind}
+	r := &Response{Answer: wholeAnswerOf(e, wire), Wire: wire, Private: e.Private, kind: e.Kind}
+	if r.Answer != nil {
+		r.Whole = r.Page
+	} else {
+		r.Answer = answerOf(e, wire)
+	}
 	r.Wall, _ = judge.Wall(r.Answer)
 	r.Signal = limits.Read(r.Status, r.Header, r.Body, time.Now())
 	if !r.Signal.Refused && r.Status < 500 {

@@ -35,7 +35,7 @@ func parseRefresh(text []byte) (target span, after time.Duration) {
 func (c *collector) refresh(text []byte) {
 	s, after := parseRefresh(text)
 	c.add(Links, text[s.from:s.to], s)
-	if c.want&Summary != 0 && c.page.Refresh == "" && s.to > s.from {
+	if c.want&Summary != 0 && !c.page.Settled && c.page.Refresh == "" && s.to > s.from {
 		c.page.Refresh, c.page.RefreshAfter = string(text[s.from:s.to]), after
 	}
 }

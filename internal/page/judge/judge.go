@@ -25,8 +25,10 @@ type Answer struct {
 	Body   []byte         // decoded, and perhaps only a prefix
 	Page   *document.Page // with its Summary; never nil
 
-	searched sync.Once
-	wall     string
+	// An answer is looked at more than once, and the costly parts of that are kept.
+	searched, read sync.Once
+	topics         topic
+	wall           string
 }
 
 // SniffLimit is how much of a body a verdict rests on.
@@ -34,8 +36,19 @@ const SniffLimit = 1 << 20
 
 // NewAnswer returns the answer whose decoded body begins with start.
 func NewAnswer(u link.URL, status int, header http.Header, start []byte) *Answer {
+	return NewAnswerWith(0, u, status, header, start)
+}
+
+// NewAnswerWith is [NewAnswer] for a caller that wants more parts of the page, and would else read it twice.
+func NewAnswerWith(parts document.Part, u link.URL, status int, header http.Header, start []byte) *Answer {
 	return &Answer{URL: u, Status: status, Header: header, Body: start,
-		Page: document.Read(header.Get("Content-Type"), start, document.Summary)}
+		Page: document.Read(header.Get("Content-Type"), start, document.Summary|parts)}
+}
+
+// proseTopics returns what the page's prose speaks of.
+func (a *Answer) proseTopics() topic {
+	a.read.Do(func() { a.topics, _ = topicsOf(a.Page.Prose) })
+	return a.topics
 }
 
 func (a *Answer) succeeded() bool { return a.Status/100 == 2 }

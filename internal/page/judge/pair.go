@@ -114,7 +114,5 @@ func (p pair) citedIsCatchAll() bool {
 
 // sharesNotice reports whether the prose of both says that a page is missing.
 func (p pair) sharesNotice() bool {
-	a, _ := topicsOf(p.answer.Page.Prose)
-	b, _ := topicsOf(p.madeUpAnswer.Page.Prose)
-	return a&b&pageMissing != 0
+	return p.answer.proseTopics()&p.madeUpAnswer.proseTopics()&pageMissing != 0
 }

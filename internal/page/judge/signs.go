@@ -39,7 +39,7 @@ func signsOf(c Cited, a *Answer) *signs {
 	s.fit = c.fitOf(p)
 	// An article that is plainly the one cited may speak of anything, and need not be read.
 	if s.fit != vouches || s.isShort() || s.headlines != 0 {
-		s.prose, _ = topicsOf(p.Prose)
+		s.prose = a.proseTopics()
 	}
 	return s
 }
