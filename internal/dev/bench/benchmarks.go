@@ -156,7 +156,10 @@ func (b *bench) scale() error {
 	if err := b.writeList(w, b.links, 20); err != nil {
 		return err
 	}
-	return b.compare(1, b.polite("check", w, b.links), b.polite("archive", w, b.links))
+	if err := b.compare(1, b.polite("check", w, b.links)); err != nil {
+		return err
+	}
+	return b.compare(1, b.polite("archive", w, b.links))
 }
 
 // crawl archives the PostgreSQL manual from four hosts, with no delay.
